@@ -1,0 +1,221 @@
+//! The simulated rig behind the same pins as a real one. It counts step pulses, follows the lights, keeps its own
+//! clock, and loses steps as a motor does when it is driven harder than it can follow.
+
+use std::convert::Infallible;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use embedded_hal::delay::DelayNs;
+use embedded_hal::{digital, pwm};
+use pitchline_core::camera::Calibration;
+use pitchline_core::device::{Board, Camera, Devices, StepperPins};
+use pitchline_core::units::{Gearing, Millimetres, Steps};
+
+use crate::part::Part;
+use crate::render::render;
+use crate::studio::{Lights, Studio};
+
+/// The jump in speed, in steps a second, that a motor follows at once.
+const PULL_IN_SPEED: f64 = 400.0;
+const FULL_DUTY: u16 = 1000;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Motor {
+    /// Where the shaft really is; for the stage, above the home switch.
+    pub position: Steps,
+    pub powered: bool,
+    pub lost_steps: u64,
+    forwards: bool,
+    step_line: bool,
+    last_step: Duration,
+    speed: f64,
+}
+
+impl Motor {
+    fn set_step_line(&mut self, high: bool, now: Duration) {
+        if high && !self.step_line && self.powered {
+            let asked = 1.0 / (now - self.last_step).as_secs_f64().max(1e-9);
+            if asked > self.speed + PULL_IN_SPEED {
+                self.lost_steps += 1;
+            } else {
+                self.position.0 += if self.forwards { 1 } else { -1 };
+                self.speed = asked;
+            }
+            self.last_step = now;
+        }
+        self.step_line = high;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    HomeSwitchNeverCloses,
+    HomeSwitchStuckClosed,
+    CameraFailsAtFrame(u64),
+}
+
+/// Everything on the bench. Tests may read and change it between the rig's calls.
+pub struct Bench {
+    pub part: Part,
+    pub studio: Studio,
+    pub chuck: Motor,
+    pub stage: Motor,
+    pub lights: Lights,
+    pub clock: Duration,
+    pub fault: Option<Fault>,
+    calibration: Calibration,
+    gearing: Gearing,
+    presses: Vec<Range<Duration>>,
+    frames: u64,
+}
+
+/// A handle on the bench. It also serves as the rig's clock, dimmer and camera.
+#[derive(Clone)]
+pub struct Twin(Arc<Mutex<Bench>>);
+
+impl Twin {
+    /// The stage starts wherever it was left, at `stage_height`.
+    pub fn new(
+        part: Part,
+        studio: Studio,
+        calibration: Calibration,
+        gearing: Gearing,
+        stage_height: Millimetres,
+    ) -> Self {
+        Self(Arc::new(Mutex::new(Bench {
+            part,
+            studio,
+            chuck: Motor::default(),
+            stage: Motor { position: gearing.steps_to_rise(stage_height), ..Motor::default() },
+            lights: Lights::default(),
+            clock: Duration::ZERO,
+            fault: None,
+            calibration,
+            gearing,
+            presses: Vec::new(),
+            frames: 0,
+        })))
+    }
+
+    pub fn bench(&self) -> MutexGuard<'_, Bench> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Holds the button down over a span of the bench's clock.
+    pub fn press_button(&self, during: Range<Duration>) {
+        self.bench().presses.push(during);
+    }
+
+    pub fn devices(&self) -> Devices<Self> {
+        let output = |drive: Box<Drive>| Output { twin: self.clone(), drive };
+        let driver = |motor: fn(&mut Bench) -> &mut Motor| StepperPins {
+            step: output(Box::new(move |bench, high| {
+                let now = bench.clock;
+                motor(bench).set_step_line(high, now);
+            })),
+            direction: output(Box::new(move |bench, high| motor(bench).forwards = high)),
+            enable: output(Box::new(move |bench, high| motor(bench).powered = !high)),
+        };
+        let switch = |is_closed| Switch { twin: self.clone(), is_closed };
+        Devices {
+            chuck: driver(|bench| &mut bench.chuck),
+            stage: driver(|bench| &mut bench.stage),
+            home_switch: switch(|bench| match bench.fault {
+                Some(Fault::HomeSwitchNeverCloses) => false,
+                Some(Fault::HomeSwitchStuckClosed) => true,
+                _ => bench.stage.position <= Steps(0),
+            }),
+            button: switch(|bench| bench.presses.iter().any(|press| press.contains(&bench.clock))),
+            front_panel: self.clone(),
+            backlight: output(Box::new(|bench, high| bench.lights.back = high.into())),
+            delay: self.clone(),
+            camera: self.clone(),
+        }
+    }
+}
+
+impl Board for Twin {
+    type Output = Output;
+    type Input = Switch;
+    type Dimmer = Self;
+    type Delay = Self;
+    type Camera = Self;
+}
+
+pub struct Output {
+    twin: Twin,
+    drive: Box<Drive>,
+}
+
+type Drive = dyn Fn(&mut Bench, bool) + Send;
+
+impl digital::ErrorType for Output {
+    type Error = Infallible;
+}
+
+impl digital::OutputPin for Output {
+    fn set_low(&mut self) -> Result<(), Infallible> {
+        (self.drive)(&mut self.twin.bench(), false);
+        Ok(())
+    }
+
+    fn set_high(&mut self) -> Result<(), Infallible> {
+        (self.drive)(&mut self.twin.bench(), true);
+        Ok(())
+    }
+}
+
+/// Pulls its pin low while closed.
+pub struct Switch {
+    twin: Twin,
+    is_closed: fn(&Bench) -> bool,
+}
+
+impl digital::ErrorType for Switch {
+    type Error = Infallible;
+}
+
+impl digital::InputPin for Switch {
+    fn is_high(&mut self) -> Result<bool, Infallible> {
+        self.is_low().map(|low| !low)
+    }
+
+    fn is_low(&mut self) -> Result<bool, Infallible> {
+        Ok((self.is_closed)(&self.twin.bench()))
+    }
+}
+
+impl pwm::ErrorType for Twin {
+    type Error = Infallible;
+}
+
+impl pwm::SetDutyCycle for Twin {
+    fn max_duty_cycle(&self) -> u16 {
+        FULL_DUTY
+    }
+
+    fn set_duty_cycle(&mut self, duty: u16) -> Result<(), Infallible> {
+        self.bench().lights.front = f32::from(duty) / f32::from(FULL_DUTY);
+        Ok(())
+    }
+}
+
+impl DelayNs for Twin {
+    fn delay_ns(&mut self, nanoseconds: u32) {
+        self.bench().clock += Duration::from_nanos(nanoseconds.into());
+    }
+}
+
+impl Camera for Twin {
+    fn capture(&mut self) -> Result<Vec<u8>> {
+        let bench = &mut *self.bench();
+        ensure!(bench.fault != Some(Fault::CameraFailsAtFrame(bench.frames)), "the camera sends no frame");
+        bench.frames += 1;
+        let view = bench
+            .calibration
+            .view(bench.gearing.angle(bench.chuck.position), bench.gearing.height(bench.stage.position));
+        render(&bench.part, &bench.studio, &view, bench.lights, bench.frames).jpeg(bench.studio.jpeg_quality)
+    }
+}

@@ -1,0 +1,84 @@
+//! How a part's surface takes the light.
+
+use rand::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Finish {
+    /// Linear reflectance.
+    pub colour: [f32; 3],
+    /// The angular spread of reflections, in radians.
+    pub roughness: f32,
+    /// The share of light scattered in all directions.
+    pub matte: f32,
+    /// Relative contrast of fine grain, of tool marks along the helix, and of broad stains.
+    pub grain: f32,
+    pub streaks: f32,
+    pub stains: f32,
+    /// How far handling has dimpled the surface, as a slope. It breaks up highlights.
+    pub dimples: f32,
+}
+
+impl Finish {
+    pub const ZINC: Self = Self {
+        colour: [0.62, 0.66, 0.72],
+        roughness: 0.4,
+        matte: 0.45,
+        grain: 0.12,
+        streaks: 0.07,
+        stains: 0.05,
+        dimples: 0.02,
+    };
+    pub const STEEL: Self = Self {
+        colour: [0.56, 0.55, 0.53],
+        roughness: 0.28,
+        matte: 0.35,
+        grain: 0.09,
+        streaks: 0.11,
+        stains: 0.04,
+        dimples: 0.03,
+    };
+    pub const BLACK_OXIDE: Self = Self {
+        colour: [0.13, 0.13, 0.145],
+        roughness: 0.5,
+        matte: 0.55,
+        grain: 0.1,
+        streaks: 0.08,
+        stains: 0.06,
+        dimples: 0.02,
+    };
+    pub const BRASS: Self = Self {
+        colour: [0.8, 0.62, 0.28],
+        roughness: 0.3,
+        matte: 0.35,
+        grain: 0.07,
+        streaks: 0.08,
+        stains: 0.05,
+        dimples: 0.03,
+    };
+    pub const POLISHED: Self = Self {
+        colour: [0.65, 0.65, 0.65],
+        roughness: 0.16,
+        matte: 0.04,
+        grain: 0.1,
+        streaks: 0.15,
+        stains: 0.05,
+        dimples: 0.09,
+    };
+
+    pub const ALL: [Self; 5] = [Self::ZINC, Self::STEEL, Self::BLACK_OXIDE, Self::BRASS, Self::POLISHED];
+
+    /// The same kind of finish from another batch.
+    pub fn varied(self, random: &mut impl Rng) -> Self {
+        let mut vary = |value: f32, spread: f32| value * random.random_range(-spread..spread).exp();
+        let shade = vary(1.0, 0.25);
+        Self {
+            colour: self.colour.map(|level| vary(level * shade, 0.05)),
+            roughness: vary(self.roughness, 0.35),
+            matte: vary(self.matte, 0.45),
+            grain: vary(self.grain, 0.6),
+            streaks: vary(self.streaks, 0.6),
+            stains: vary(self.stains, 0.7),
+            dimples: vary(self.dimples, 0.9),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The rig's twin: a part with known defects, a renderer, and pins that move and light it.
+//!
+//! Its thread surface is written apart from the gauge's model, so that their errors cannot cancel.
+
+pub mod board;
+pub mod dataset;
+pub mod defect;
+pub mod finish;
+pub mod part;
+pub mod render;
+pub mod studio;
+mod texture;
+mod trace;

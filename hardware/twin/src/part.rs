@@ -1,0 +1,216 @@
+//! A screw as it was made. Its axis is +z, its tip is at z = 0 and the thread lies below.
+
+use std::f32::consts::{PI, TAU};
+
+use nalgebra::{Isometry3, Point3, Vector3};
+use pitchline_core::region::DefectKind;
+use pitchline_core::thread::{Hand, Size};
+use rand::prelude::*;
+
+use crate::defect::{Defect, Shape};
+use crate::finish::Finish;
+
+const SQRT_3: f32 = 1.732_050_8;
+
+/// Lengths are millimetres.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub size: Size,
+    pub hand: Hand,
+    pub pitch: f32,
+    pub major_radius: f32,
+    pub pitch_radius: f32,
+    /// The height at which a crest crosses the +x half-plane.
+    pub crest_height: f32,
+    /// Beyond this distance from the tip, the thread runs out into a plain shank.
+    pub thread_length: f32,
+    /// The radius of the crest's corners: zero on a cut thread, more on a rolled one.
+    pub crest_arc: f32,
+    /// The radius that the chamfer gains for each millimetre from the tip, at most 1.
+    pub chamfer_slope: f32,
+    pub finish: Finish,
+    pub defects: Vec<Defect>,
+    /// How the part sits in the chuck, run-out included.
+    pub part_to_world: Isometry3<f64>,
+    /// Picks this part's own grain and stains.
+    pub grain_offset: f32,
+}
+
+/// A place on the part's surface.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    pub angle: f32,
+    pub height: f32,
+}
+
+/// A defect's true place and sizes, defined as the reports define them.
+#[derive(Clone, Copy, Debug)]
+pub struct Truth {
+    pub kind: DefectKind,
+    pub position: Point3<f64>,
+    pub length_mm: Option<f64>,
+    pub depth_mm: Option<f64>,
+    pub area_mm2: Option<f64>,
+}
+
+/// The nearest whole number. Adding 1.5 x 2^23 rounds without a call into the maths library.
+#[inline(always)]
+pub(crate) fn nearest(value: f32) -> f32 {
+    (value + 12_582_912.0) - 12_582_912.0
+}
+
+impl Spot {
+    /// The arc tangent is a polynomial good to 2e-6 rad (Abramowitz and Stegun's form), for speed.
+    #[inline(always)]
+    pub fn under(point: &Point3<f32>) -> Self {
+        let (x, y) = (point.x.abs(), point.y.abs());
+        let ratio = x.min(y) / x.max(y).max(1e-12);
+        let terms = [-0.011_721_2, 0.052_653_32, -0.116_432_87, 0.193_543_46, -0.332_623_47, 0.999_977_26];
+        let octant = ratio * terms.iter().fold(0.0, |sum, term| sum * ratio * ratio + term);
+        let quadrant = if y > x { PI / 2.0 - octant } else { octant };
+        let angle = if point.x < 0.0 { PI - quadrant } else { quadrant };
+        Self { angle: angle.copysign(point.y), height: point.z }
+    }
+}
+
+impl Part {
+    /// A sound part, within its class limits, with its tip at the origin and some run-out.
+    pub fn sound(size: &Size, hand: Hand, finish: Finish, random: &mut impl Rng) -> Self {
+        let limits = size.limits();
+        let [major_radius, pitch_radius] = [limits.major_diameter, limits.pitch_diameter]
+            .map(|limits| (limits.min + limits.width() * random.random_range(0.25..0.75)) as f32 / 2.0);
+        let mut lateral =
+            |most: f64| Vector3::new(random.random_range(-most..most), random.random_range(-most..most), 0.0);
+        let part_to_world = Isometry3::new(lateral(0.005 * size.diameter_mm), lateral(0.004));
+        let pitch = size.pitch_mm as f32;
+        Self {
+            size: size.clone(),
+            hand,
+            pitch,
+            major_radius,
+            pitch_radius,
+            crest_height: random.random_range(0.0..pitch),
+            thread_length: 40.0 * pitch,
+            crest_arc: 0.0,
+            chamfer_slope: 1.0,
+            finish,
+            defects: Vec::new(),
+            part_to_world,
+            grain_offset: random.random_range(0.0..256.0),
+        }
+    }
+
+    /// The root is an arc of a sixth of the fundamental triangle's height, as in ISO 68-1.
+    #[inline(always)]
+    fn root_arc(&self) -> f32 {
+        self.pitch * SQRT_3 / 12.0
+    }
+
+    #[inline(always)]
+    pub fn minor_radius(&self) -> f32 {
+        self.pitch_radius - self.pitch * SQRT_3 / 4.0 + self.root_arc()
+    }
+
+    #[inline(always)]
+    pub fn crest_half_width(&self) -> f32 {
+        self.pitch / 4.0 - (self.major_radius - self.pitch_radius) / SQRT_3
+    }
+
+    /// The distance from the tip at which the crest reaches its full height.
+    pub fn chamfer_length(&self) -> f32 {
+        (self.major_radius - self.minor_radius() + 0.05 * self.pitch) / self.chamfer_slope
+    }
+
+    /// The helix's rise for each radian.
+    #[inline(always)]
+    pub fn rise(&self) -> f32 {
+        self.hand.sign() as f32 * self.pitch / TAU
+    }
+
+    /// Which turn of the crest is nearest, and how far above that crest the spot lies.
+    #[inline(always)]
+    pub fn tooth_at(&self, spot: Spot) -> (f32, f32) {
+        let level = spot.height - self.crest_height - self.rise() * spot.angle;
+        let turn = nearest(level / self.pitch);
+        (turn, level - turn * self.pitch)
+    }
+
+    /// The spot at the same angle that lies `offset` above the nearest crest.
+    pub fn beside_crest(&self, spot: Spot, offset: f32) -> Spot {
+        Spot { height: spot.height - self.tooth_at(spot).1 + offset, ..spot }
+    }
+
+    /// The radius before any damage, chamfer and run-out included.
+    #[inline(always)]
+    pub fn intact_radius(&self, spot: Spot) -> f32 {
+        let from_crest = self.tooth_at(spot).1.abs();
+        let (from_root, arc) = (self.pitch / 2.0 - from_crest, self.root_arc());
+        let into_corner = from_crest - self.crest_half_width() + self.crest_arc / SQRT_3;
+        let thread = if from_root < arc * SQRT_3 / 2.0 {
+            self.minor_radius() + arc - (arc * arc - from_root * from_root).sqrt()
+        } else if into_corner < self.crest_arc * SQRT_3 / 2.0 {
+            self.major_radius - self.crest_arc + (self.crest_arc.powi(2) - into_corner.max(0.0).powi(2)).sqrt()
+        } else {
+            self.pitch_radius + (self.pitch / 4.0 - from_crest) * SQRT_3
+        };
+        let chamfer = self.minor_radius() - 0.05 * self.pitch - self.chamfer_slope * spot.height;
+        let run_out = self.minor_radius() + 0.4 * (-self.thread_length - spot.height);
+        thread.max(run_out).min(self.major_radius).min(chamfer)
+    }
+
+    pub fn radius(&self, spot: Spot) -> f32 {
+        let floors = self.defects.iter().filter_map(|defect| defect.loss(self, spot));
+        floors.fold(self.intact_radius(spot), |radius, loss| radius.min(self.major_radius - loss))
+    }
+
+    /// The surface point at a spot, in world coordinates.
+    pub fn surface_point(&self, spot: Spot) -> Point3<f64> {
+        let radius = self.radius(spot);
+        self.part_to_world * Point3::new(radius * spot.angle.cos(), radius * spot.angle.sin(), spot.height).cast()
+    }
+
+    pub fn truth(&self) -> Vec<Truth> {
+        let describe = |defect: &Defect| {
+            let (length, depth, area) = match defect.shape {
+                Shape::Notch { length, depth, .. } => (Some(length), Some(depth), None),
+                Shape::Scratch { length, .. } => (Some(length), None, None),
+                Shape::Rust { .. } => (None, None, defect.rust_area()),
+            };
+            Truth {
+                kind: defect.kind(),
+                position: self.surface_point(defect.centre),
+                length_mm: length.map(f64::from),
+                depth_mm: depth.map(f64::from),
+                area_mm2: area.map(f64::from),
+            }
+        };
+        self.defects.iter().map(describe).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tooth_is_half_a_pitch_wide_at_the_pitch_radius() {
+        let mut random = StdRng::seed_from_u64(2);
+        for size in Size::all() {
+            let part = Part::sound(size, Hand::Left, Finish::ZINC, &mut random);
+            let radii: Vec<f32> = (0..1000)
+                .map(|i| part.radius(Spot { angle: 1.0, height: -part.pitch * (3.0 + i as f32 / 1000.0) }))
+                .collect();
+            let in_tooth = radii.iter().filter(|&&radius| radius > part.pitch_radius).count();
+            assert!(in_tooth.abs_diff(500) <= 2, "{}", size.designation);
+            assert!(radii.iter().all(|radius| (part.minor_radius() - 1e-4..=part.major_radius).contains(radius)));
+        }
+    }
+
+    #[test]
+    fn the_fast_arc_tangent_is_accurate_all_round() {
+        for step in -314..=314 {
+            let angle = step as f32 / 100.0;
+            assert!((Spot::under(&Point3::new(angle.cos(), angle.sin(), 0.0)).angle - angle).abs() < 1e-5);
+        }
+    }
+}

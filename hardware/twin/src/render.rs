@@ -1,0 +1,245 @@
+//! Photographs a part: traces, shades, blurs, adds sensor noise and encodes.
+
+use std::f32::consts::TAU;
+
+use anyhow::Result;
+use image::RgbImage;
+use image::codecs::jpeg::JpegEncoder;
+use nalgebra::{Point2, Point3, Rotation3, Vector3};
+use pitchline_core::camera::View;
+use pitchline_core::intake::{encode_srgb, luma};
+use pitchline_core::plane::Plane;
+use pitchline_core::region::PixelBox;
+use rand::prelude::*;
+use rand_distr::StandardNormal;
+use rayon::prelude::*;
+
+use crate::part::Part;
+use crate::studio::{Lamp, Lights, Studio};
+use crate::texture::noise;
+use crate::trace::{BUNDLE, Hit, trace};
+
+const BACKLIGHT_BRIGHTNESS: f32 = 0.8;
+
+pub struct Picture {
+    pub pixels: RgbImage,
+    /// For each of the part's defects, the box around what shows of it and the count of those pixels.
+    pub defects: Vec<Option<(PixelBox, usize)>>,
+}
+
+impl Picture {
+    pub fn jpeg(&self, quality: u8) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        JpegEncoder::new_with_quality(&mut bytes, quality).encode_image(&self.pixels)?;
+        Ok(bytes)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sample {
+    /// Light from the part, already multiplied by `cover`.
+    light: Vector3<f32>,
+    cover: f32,
+    defect: Option<u8>,
+}
+
+/// One view, with everything moved into the part's coordinates.
+struct Scene<'a> {
+    part: &'a Part,
+    studio: &'a Studio,
+    view: &'a View,
+    eye: Point3<f32>,
+    camera_to_part: Rotation3<f32>,
+    lamps: Vec<Lamp>,
+    half_pixel: f32,
+    lit: bool,
+}
+
+pub fn render(part: &Part, studio: &Studio, view: &View, lights: Lights, noise_seed: u64) -> Picture {
+    let scene = Scene::new(part, studio, view, lights);
+    let (width, height) = (view.lens.width as usize, view.lens.height as usize);
+    let centre = |index: usize| Point2::new((index % width) as f64 + 0.5, (index / width) as f64 + 0.5);
+    let mut coarse = vec![Sample::default(); width * height];
+    coarse
+        .par_chunks_mut(BUNDLE)
+        .enumerate()
+        .for_each(|(run, samples)| scene.look(|ray| centre(run * BUNDLE + ray), samples));
+    let refine = |(index, own): (usize, &Sample)| {
+        let around = [index.wrapping_sub(1), index + 1, index.wrapping_sub(width), index + width];
+        let mut neighbours = around.into_iter().filter_map(|index| coarse.get(index));
+        if neighbours.clone().any(|other| other.cover != own.cover) {
+            scene.averaged::<BUNDLE>(centre(index), own.defect)
+        } else if neighbours.any(|other| other.light.y > 1.6 * own.light.y || own.light.y > 1.6 * other.light.y) {
+            scene.averaged::<3>(centre(index), own.defect)
+        } else {
+            *own
+        }
+    };
+    let samples: Vec<Sample> = coarse.par_iter().enumerate().map(refine).collect();
+    let gain = lights.front * scene.exposure();
+    let channels = [0, 1, 2].map(|channel| {
+        let light = Plane::from_fn(width, height, |x, y| {
+            let sample = samples[y * width + x];
+            let [right, down] = [(x, width), (y, height)].map(|(at, size)| 2.0 * at as f32 / size as f32 - 1.0);
+            let evenness = 1.0 + studio.falloff[0] * right + studio.falloff[1] * down;
+            let behind = lights.front * studio.backdrop * evenness
+                + lights.back * BACKLIGHT_BRIGHTNESS * (1.0 - 0.04 * right * right);
+            sample.light[channel] * gain * evenness + (1.0 - sample.cover) * behind
+        });
+        light.blurred(studio.blur_px, studio.blur_px)
+    });
+    let shown = |defect: usize| {
+        let cells = (0..samples.len()).filter(|&index| samples[index].defect == Some(defect as u8));
+        let cells: Vec<_> = cells.map(|index| (index % width, index / width)).collect();
+        Some((PixelBox::around_cells(cells.iter().copied())?, cells.len()))
+    };
+    Picture {
+        pixels: develop(&channels, studio.noise, noise_seed),
+        defects: (0..part.defects.len()).map(shown).collect(),
+    }
+}
+
+/// Adds shot and read noise and encodes as sRGB.
+fn develop(channels: &[Plane; 3], noise: f32, seed: u64) -> RgbImage {
+    // Indexed by the square root of the light, which is finer in the shadows, where sRGB is.
+    let levels: Vec<u8> =
+        (0..=2047).map(|root| (255.0 * encode_srgb((root as f32 / 2047.0).powi(2))).round() as u8).collect();
+    let width = channels[0].width;
+    let mut pixels = RgbImage::new(width as u32, channels[0].height as u32);
+    pixels.par_chunks_mut(3 * width).enumerate().for_each(|(y, row)| {
+        let mut random = SmallRng::seed_from_u64(seed.wrapping_mul(65_537).wrapping_add(y as u64));
+        for (index, level) in row.iter_mut().enumerate() {
+            let light = channels[index % 3][(index / 3, y)];
+            let noisy = light + noise * (light + 0.002).sqrt() * random.sample::<f32, _>(StandardNormal);
+            *level = levels[(noisy.clamp(0.0, 1.0).sqrt() * 2047.0 + 0.5) as usize];
+        }
+    });
+    pixels
+}
+
+impl<'a> Scene<'a> {
+    fn new(part: &'a Part, studio: &'a Studio, view: &'a View, lights: Lights) -> Self {
+        let pose = (view.world_to_camera * part.part_to_world).inverse().cast::<f32>();
+        let camera_to_part = pose.rotation.to_rotation_matrix();
+        let eye = pose * Point3::origin();
+        Self {
+            part,
+            studio,
+            view,
+            eye,
+            camera_to_part,
+            lamps: studio
+                .lamps
+                .iter()
+                .map(|lamp| Lamp { direction: camera_to_part * lamp.direction, ..*lamp })
+                .collect(),
+            half_pixel: 0.6 * eye.coords.xy().norm() / view.lens.focal_px[0] as f32,
+            lit: lights.front > 0.0,
+        }
+    }
+
+    /// The gain that gives this finish the studio's brightness. It depends on no defect and on no pose,
+    /// like the locked exposure of a real rig.
+    fn exposure(&self) -> f32 {
+        let (finish, facing) = (&self.part.finish, self.camera_to_part * -Vector3::z());
+        let tilts = [-1.7, -1.7, -1.7, -0.6, 0.0, 0.0, 0.6, 1.7, 1.7, 1.7];
+        let normals =
+            tilts.iter().flat_map(|&down| [-0.8, -0.25, 0.25, 0.8].map(|right| Vector3::new(right, down, -1.0)));
+        let total: f32 = normals
+            .map(|normal| {
+                self.reflected(
+                    &(self.camera_to_part * normal.normalize()),
+                    &facing,
+                    finish.roughness,
+                    finish.matte,
+                    0.8,
+                )
+            })
+            .sum();
+        self.studio.brightness * 40.0 / (total * luma(finish.colour))
+    }
+
+    /// What is seen at each of up to `BUNDLE` picture positions.
+    fn look(&self, position: impl Fn(usize) -> Point2<f64>, samples: &mut [Sample]) {
+        let mut directions = [Vector3::zeros(); BUNDLE];
+        for (index, direction) in directions.iter_mut().enumerate().take(samples.len()) {
+            *direction = self.camera_to_part * self.view.lens.direction(position(index)).cast::<f32>().normalize();
+        }
+        trace(self.part, self.eye, &directions[..samples.len()], |index, hit| {
+            let (light, defect) = if self.lit { self.shade(&hit, &-directions[index]) } else { Default::default() };
+            samples[index] = Sample { light, cover: 1.0, defect };
+        });
+    }
+
+    /// The mean of `RAYS` rays on a lattice within a pixel.
+    fn averaged<const RAYS: usize>(&self, centre: Point2<f64>, defect: Option<u8>) -> Sample {
+        let mut samples = [Sample::default(); RAYS];
+        let offset = |step: usize| (step as f64 + 0.5) / RAYS as f64 - 0.5;
+        self.look(|ray| Point2::new(centre.x + offset(ray), centre.y + offset(ray * 7 % RAYS)), &mut samples);
+        Sample {
+            light: samples.iter().map(|sample| sample.light).sum::<Vector3<f32>>() / RAYS as f32,
+            cover: samples.iter().map(|sample| sample.cover).sum::<f32>() / RAYS as f32,
+            defect,
+        }
+    }
+
+    fn shade(&self, hit: &Hit, to_eye: &Vector3<f32>) -> (Vector3<f32>, Option<u8>) {
+        let (part, finish) = (self.part, &self.part.finish);
+        let (turn, offset) = part.tooth_at(hit.spot);
+        let radius = hit.point.coords.xy().norm();
+        // Texture is laid out in pitches, and grain finer than a pixel fades as it would in a lens.
+        let along = (hit.spot.angle + part.hand.sign() as f32 * TAU * turn) * part.pitch_radius / part.pitch;
+        let (across, own) = (offset / part.pitch, part.grain_offset);
+        let resolved = |size: f32| (size * part.pitch / (2.0 * self.half_pixel)).min(1.0);
+        let grain = resolved(1.0 / 45.0) * noise(32.0 * along, 45.0 * across + own);
+        let streaks = resolved(1.0 / 36.0) * noise(1.3 * along + own, 36.0 * across);
+        let [x, y, z] = (hit.point.coords / part.pitch).into();
+        let stains = noise(0.9 * x + 0.7 * z + own, 0.9 * y - 0.8 * z);
+        let shade = (1.0 + finish.grain * grain + finish.streaks * streaks + finish.stains * stains).max(0.1);
+        let dimple = noise(2.6 * along + own, 5.0 * across) + 0.6 * noise(8.0 * along, 11.0 * across + own);
+        let normal =
+            (hit.normal + Vector3::z() * (0.25 * finish.streaks * streaks + finish.dimples * dimple)).normalize();
+        let shade = shade * (1.5 * finish.dimples * noise(5.0 * along + own, 3.0 * across + own)).exp();
+        let openness =
+            0.6 + 0.4 * ((radius - part.minor_radius()) / (part.major_radius - part.minor_radius())).clamp(0.0, 1.0);
+        let mut light = Vector3::from(finish.colour)
+            * shade
+            * self.reflected(&normal, to_eye, finish.roughness, finish.matte, openness);
+        let mut shown = None;
+        for (index, defect) in part.defects.iter().enumerate() {
+            let cover = defect.cover(part, hit.spot, self.half_pixel);
+            if cover > 0.0 {
+                let colour = Vector3::from(defect.colour_at(part, hit.spot, radius));
+                let reflected = match defect.dent_lean {
+                    Some(lean) => {
+                        let leaning = (normal + Vector3::z() * (lean + 0.15 * dimple)).normalize();
+                        self.reflected(&leaning, to_eye, finish.roughness, finish.matte, openness)
+                    }
+                    None => self.reflected(&normal, to_eye, 0.6, 0.85, openness),
+                };
+                light = light.lerp(&(colour * reflected), cover);
+                shown = shown.or((cover > 0.3).then_some(index as u8));
+            }
+        }
+        (light, shown)
+    }
+
+    /// Light towards the eye from a white surface: a glossy lobe for each lamp, and a matte share.
+    #[inline]
+    fn reflected(
+        &self,
+        normal: &Vector3<f32>,
+        to_eye: &Vector3<f32>,
+        roughness: f32,
+        matte: f32,
+        openness: f32,
+    ) -> f32 {
+        let mirror = normal * (2.0 * normal.dot(to_eye)) - to_eye;
+        let from_lamp = |lamp: &Lamp| {
+            let width = lamp.spread.powi(2) + roughness.powi(2);
+            let gloss = 0.25 / width / (1.0 + (1.0 - mirror.dot(&lamp.direction)) / width).powi(3);
+            lamp.power * ((1.0 - matte) * gloss + matte * 0.4 * normal.dot(&lamp.direction).max(0.0))
+        };
+        (self.lamps.iter().map(from_lamp).sum::<f32>() + self.studio.ambient) * openness
+    }
+}

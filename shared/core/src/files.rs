@@ -1,0 +1,71 @@
+//! Reading and writing whole files, with errors that name the file.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+/// Larger files are refused before they are read.
+pub const LARGEST_FILE_BYTES: u64 = 4 << 30;
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let explain = |error: std::io::Error| match error.kind() {
+        ErrorKind::NotFound => anyhow!("{} is missing", path.display()),
+        _ => anyhow!("{} cannot be read: {error}", path.display()),
+    };
+    let about = fs::metadata(path).map_err(explain)?;
+    ensure!(!about.is_dir(), "{} is a folder, where a file is needed", path.display());
+    ensure!(about.len() <= LARGEST_FILE_BYTES, "{} is larger than the limit of 4 GiB", path.display());
+    let bytes = fs::read(path).map_err(explain)?;
+    ensure!(!bytes.is_empty(), "{} is empty", path.display());
+    Ok(bytes)
+}
+
+/// UTF-8 text, without the byte-order mark that some editors add.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = String::from_utf8(read(path)?)
+        .map_err(|_| anyhow!("{} is not UTF-8 text: save it as UTF-8", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+pub fn create_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("the folder {} cannot be created", folder.display()))
+}
+
+/// Writes beside the target and renames, so that an interruption never leaves half a file.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    create_folder(folder)?;
+    let attempt = || -> Result<()> {
+        // Opened by hand, because a temporary file's own mode would hide the result from other users.
+        let mut file =
+            tempfile::Builder::new().prefix(".partial-").make_in(folder, |path| fs::File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    attempt().with_context(|| format!("{} cannot be written", path.display()))
+}
+
+/// Creates the first of `stem-0001`, `stem-0002`, ... that does not exist under `parent`.
+pub fn create_numbered_folder(parent: &Path, stem: &str) -> Result<PathBuf> {
+    create_folder(parent)?;
+    let mut number = 0u64;
+    loop {
+        number += 1;
+        let folder = parent.join(format!("{stem}-{number:04}"));
+        match fs::create_dir(&folder) {
+            Ok(()) => return Ok(folder),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            Err(error) => return Err(anyhow!("the folder {} cannot be created: {error}", folder.display())),
+        }
+    }
+}
+
+/// A file's or folder's own name, also when the path is just `.`.
+pub fn name_of(path: &Path) -> String {
+    let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    whole.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}

@@ -1,0 +1,15 @@
+//! What the rig and the host both speak: units, cameras, thread tables, pictures, scans and results.
+
+pub mod camera;
+pub mod colmap;
+pub mod device;
+pub mod files;
+pub mod intake;
+pub mod manifest;
+pub mod measurement;
+pub mod plane;
+pub mod region;
+pub mod scan;
+pub mod stats;
+pub mod thread;
+pub mod units;

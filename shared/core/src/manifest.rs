@@ -1,0 +1,184 @@
+//! A scan as the rig records, sends and stores it: a manifest and the camera's own files.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use nalgebra::Isometry3;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::camera::{Calibration, View};
+use crate::files;
+use crate::intake::Photo;
+use crate::region::ImageSet;
+use crate::scan::{Frame, Light, Scan};
+use crate::units::{Millimetres, Radians};
+
+pub const FORMAT_VERSION: u32 = 1;
+pub const FILE_NAME: &str = "manifest.json";
+pub const MOST_FRAMES: usize = 2000;
+
+/// What is being inspected, and by whom.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub part: Option<String>,
+    pub lot: Option<String>,
+    pub serial: Option<String>,
+    pub operator: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FrameRecord {
+    /// Relative to the scan's folder.
+    pub file: String,
+    pub light: Light,
+    pub chuck_angle_rad: Radians,
+    pub stage_height_mm: Millimetres,
+    pub world_to_camera: Isometry3<f64>,
+    /// The file's BLAKE3 hash in hexadecimal, taken at capture.
+    pub blake3: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format_version: u32,
+    pub job: Job,
+    pub calibration: Calibration,
+    pub frames: Vec<FrameRecord>,
+    pub image_sets: Vec<ImageSet>,
+}
+
+/// `files[i]` holds the bytes of `manifest.frames[i]`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recording {
+    pub manifest: Manifest,
+    pub files: Vec<Vec<u8>>,
+}
+
+fn frame_file(index: usize, light: Light, extension: &str) -> String {
+    format!("images/{}/{index:03}.{extension}", light.folder())
+}
+
+fn hash(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex().to_string()
+}
+
+impl Manifest {
+    /// Refuses what no rig writes, above all a file name that would lead out of the scan's folder.
+    pub fn check(&self) -> Result<()> {
+        check_version(self.format_version)?;
+        ensure!(
+            (1..=MOST_FRAMES).contains(&self.frames.len()),
+            "it lists {} frames; a scan has 1 to {MOST_FRAMES}",
+            self.frames.len()
+        );
+        ensure!(self.calibration.lens.is_plausible(), "its calibration describes no possible lens");
+        for (index, frame) in self.frames.iter().enumerate() {
+            let allowed = ["jpg", "png"].map(|extension| frame_file(index, frame.light, extension));
+            ensure!(
+                allowed.contains(&frame.file),
+                "frame {index} is named {:?} in place of {}",
+                frame.file,
+                allowed[0]
+            );
+            let pose = &frame.world_to_camera;
+            let rigid = (pose.rotation.coords.norm() - 1.0).abs() < 1e-6 && pose.translation.vector.norm().is_finite();
+            ensure!(rigid, "frame {index} has no valid pose");
+        }
+        for set in &self.image_sets {
+            ensure!(set.position_mm.iter().all(|value| value.is_finite()), "an image set has no valid position");
+            ensure!(
+                set.sightings.iter().all(|seen| seen.frame < self.frames.len()),
+                "an image set names a frame that does not exist"
+            );
+        }
+        Ok(())
+    }
+}
+
+fn check_version(version: u32) -> Result<()> {
+    ensure!(
+        version == FORMAT_VERSION,
+        "it has format version {version} and this program reads {FORMAT_VERSION}: update Pitchline"
+    );
+    Ok(())
+}
+
+impl Recording {
+    pub fn new(job: Job, calibration: Calibration) -> Self {
+        let manifest =
+            Manifest { format_version: FORMAT_VERSION, job, calibration, frames: Vec::new(), image_sets: Vec::new() };
+        Self { manifest, files: Vec::new() }
+    }
+
+    pub fn push(&mut self, light: Light, angle: Radians, height: Millimetres, file: Vec<u8>) {
+        let extension = if file.starts_with(b"\x89PNG") { "png" } else { "jpg" };
+        self.manifest.frames.push(FrameRecord {
+            file: frame_file(self.files.len(), light, extension),
+            light,
+            chuck_angle_rad: angle,
+            stage_height_mm: height,
+            world_to_camera: self.manifest.calibration.view(angle, height).world_to_camera,
+            blake3: hash(&file),
+        });
+        self.files.push(file);
+    }
+
+    /// Checks every file against the hash taken at capture. `folder` appears in errors.
+    pub fn verify(&self, folder: &Path) -> Result<()> {
+        ensure!(self.files.len() == self.manifest.frames.len(), "{} lacks some of its frames", folder.display());
+        for (record, file) in self.manifest.frames.iter().zip(&self.files) {
+            if hash(file) != record.blake3 {
+                let name = folder.join(&record.file).display().to_string();
+                // A cut file is the likelier cause, and has the plainer message.
+                Photo::decode(file, &name)?;
+                anyhow::bail!("{name} has changed since it was captured: copy the scan again");
+            }
+        }
+        Ok(())
+    }
+
+    /// The manifest goes last: a folder that has one is complete.
+    pub fn store(&self, folder: &Path) -> Result<()> {
+        self.manifest.check().context("the scan cannot be stored")?;
+        for (record, file) in self.manifest.frames.iter().zip(&self.files) {
+            files::write(&folder.join(&record.file), file)?;
+        }
+        files::write(&folder.join(FILE_NAME), &serde_json::to_vec_pretty(&self.manifest)?)
+    }
+
+    pub fn load(folder: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format_version: u32,
+        }
+        let path = folder.join(FILE_NAME);
+        let text = files::read_text(&path)?;
+        let parse = || -> Result<Manifest> {
+            check_version(serde_json::from_str::<Versioned>(&text)?.format_version)?;
+            let manifest: Manifest = serde_json::from_str(&text)?;
+            manifest.check()?;
+            Ok(manifest)
+        };
+        let manifest = parse().with_context(|| format!("{} cannot be used", path.display()))?;
+        let files =
+            manifest.frames.iter().map(|record| files::read(&folder.join(&record.file))).collect::<Result<_>>()?;
+        let recording = Self { manifest, files };
+        recording.verify(folder)?;
+        Ok(recording)
+    }
+
+    /// `folder` appears in errors.
+    pub fn decode(&self, folder: &Path) -> Result<Scan> {
+        let decode = |(record, file): (&FrameRecord, &Vec<u8>)| {
+            let view = View { lens: self.manifest.calibration.lens, world_to_camera: record.world_to_camera };
+            Frame::decode(folder, &record.file, record.light, view, file)
+        };
+        let frames: Vec<Result<Frame>> = self.manifest.frames.par_iter().zip(&self.files).map(decode).collect();
+        Ok(Scan {
+            job: self.manifest.job.clone(),
+            frames: frames.into_iter().collect::<Result<_>>()?,
+            image_sets: Some(self.manifest.image_sets.clone()),
+        })
+    }
+}

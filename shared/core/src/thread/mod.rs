@@ -1,0 +1,32 @@
+//! Standard threads: their names, sizes and limits.
+
+mod limits;
+mod sizes;
+
+pub use limits::{Interval, Limits};
+use serde::{Deserialize, Serialize};
+pub use sizes::{Series, Size};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hand {
+    Right,
+    Left,
+}
+
+impl Hand {
+    /// +1 when the thread rises as the angle grows counter-clockwise around +z.
+    pub fn sign(self) -> f64 {
+        match self {
+            Self::Right => 1.0,
+            Self::Left => -1.0,
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Right => "right",
+            Self::Left => "left",
+        }
+    }
+}
