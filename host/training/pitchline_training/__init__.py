@@ -1,0 +1,1 @@
+"""Trains the YOLOv13n that Pitchline ships."""
