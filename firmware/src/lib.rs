@@ -1,0 +1,9 @@
+//! The rig: a scan cycle written against embedded-hal and a camera trait, and the Raspberry Pi drivers below it.
+
+pub mod config;
+pub mod cycle;
+pub mod deliver;
+#[cfg(feature = "pi")]
+pub mod pi;
+mod ramp;
+mod stepper;

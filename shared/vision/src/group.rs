@@ -1,0 +1,70 @@
+//! Groups the regions that show one place on the part into an image set.
+
+use anyhow::Result;
+use nalgebra::{Point2, Point3};
+use pitchline_core::region::{DefectKind, ImageSet, Sighting};
+use pitchline_core::scan::{Frame, Light};
+use rayon::prelude::*;
+
+use crate::cylinder::Cylinder;
+use crate::detect::{Detection, Detector};
+
+/// Nearer to the outline than this, a box says too little about where on the part it lies.
+const LEAST_SQUARENESS: f64 = 0.45;
+
+struct Placed {
+    sighting: Sighting,
+    position: Point3<f64>,
+    weight: f64,
+}
+
+/// Runs the 2D stage on the front-lit frames. A place marked in one view only is a glint, and is dropped.
+pub fn image_sets(detector: &Detector, frames: &[Frame]) -> Result<Vec<ImageSet>> {
+    let front = frames.par_iter().enumerate().filter(|(_, frame)| frame.light == Light::Front);
+    let found: Vec<(usize, Detection)> =
+        front.map(|(index, frame)| Ok((index, detector.detect(&frame.photo)?))).collect::<Result<_>>()?;
+    let views: Vec<_> = found.iter().filter_map(|(index, found)| Some((frames[*index].view, found.thread?))).collect();
+    let Some(cylinder) = Cylinder::from_views(&views) else { return Ok(Vec::new()) };
+
+    let mut placed = Vec::new();
+    for (frame, detection) in found {
+        for region in detection.regions {
+            let (position, squareness) =
+                cylinder.meet(&frames[frame].view.ray(Point2::from(region.bounds.centre()).cast()));
+            if squareness > LEAST_SQUARENESS {
+                placed.push(Placed {
+                    sighting: Sighting { frame, region },
+                    position,
+                    weight: squareness * f64::from(region.confidence),
+                });
+            }
+        }
+    }
+    placed.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    let mut groups: Vec<Vec<Placed>> = Vec::new();
+    for each in placed {
+        let distance = |group: &Vec<Placed>| (group[0].position - each.position).norm();
+        let near = groups.iter_mut().filter(|group| distance(group) < 0.7 * cylinder.pitch);
+        match near.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+            Some(group) => group.push(each),
+            None => groups.push(vec![each]),
+        }
+    }
+    groups.retain(|group| group.iter().any(|each| each.sighting.frame != group[0].sighting.frame));
+    Ok(groups.iter().map(|group| image_set(group)).collect())
+}
+
+fn image_set(group: &[Placed]) -> ImageSet {
+    let votes = |kind: DefectKind| {
+        group.iter().filter(|each| each.sighting.region.kind == kind).map(|each| each.weight).sum::<f64>()
+    };
+    let named = DefectKind::CLASSES
+        .into_iter()
+        .filter(|&kind| votes(kind) > 0.0)
+        .max_by(|&a, &b| votes(a).total_cmp(&votes(b)));
+    let total: f64 = group.iter().map(|each| each.weight).sum();
+    let position = group.iter().fold(Point3::origin(), |sum, each| sum + each.position.coords * (each.weight / total));
+    let mut sightings: Vec<Sighting> = group.iter().map(|each| each.sighting).collect();
+    sightings.sort_by_key(|sighting| sighting.frame);
+    ImageSet { kind: named.unwrap_or(DefectKind::Other), position_mm: position.into(), sightings }
+}

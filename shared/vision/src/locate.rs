@@ -1,0 +1,83 @@
+//! Finds a thread's direction, pitch and extent in one photo, lit from either side.
+
+use nalgebra::{Point2, Vector2};
+use pitchline_core::intake::Photo;
+use pitchline_core::plane::Plane;
+use pitchline_core::region::PixelBox;
+
+use crate::period;
+
+/// Photos are shrunk to at most this many pixels a side, which bounds the search's cost.
+const WORKING_SIDE: usize = 800;
+const FEWEST_TEETH: f32 = 2.5;
+
+/// A rectangle on the photo. Its own coordinates count pitches from a corner: x across the axis, y along it.
+#[derive(Clone, Copy, Debug)]
+pub struct ThreadInPicture {
+    pub corner: Point2<f32>,
+    /// One pitch along the axis, in pixels.
+    pub pitch: Vector2<f32>,
+    /// In pitches.
+    pub width: f32,
+    pub length: f32,
+}
+
+impl ThreadInPicture {
+    pub fn pixel(&self, across: f32, along: f32) -> Point2<f32> {
+        self.corner + Vector2::new(self.pitch.y, -self.pitch.x) * across + self.pitch * along
+    }
+
+    /// The part of this rectangle, or of the plane around it, that `bounds` gives in pitches.
+    pub(crate) fn part(&self, bounds: PixelBox) -> Self {
+        Self { corner: self.pixel(bounds.left, bounds.top), width: bounds.width(), length: bounds.height(), ..*self }
+    }
+}
+
+pub fn locate(photo: &Photo) -> Option<ThreadInPicture> {
+    let grey = photo.grey();
+    let factor = grey.width.max(grey.height).div_ceil(WORKING_SIDE);
+    let small = grey.shrunk(factor);
+    if small.width.min(small.height) < 16 {
+        return None;
+    }
+    let found = extent(&small, period::find(&small)?)?;
+    Some(ThreadInPicture { corner: found.corner * factor as f32, pitch: found.pitch * factor as f32, ..found })
+}
+
+/// The rectangle in which the picture repeats with this pitch.
+fn extent(picture: &Plane, pitch: Vector2<f32>) -> Option<ThreadInPicture> {
+    let unbounded = ThreadInPicture { corner: Point2::origin(), pitch, width: 0.0, length: 0.0 };
+    let in_pitches =
+        |[x, y]: [f32; 2]| [x * pitch.y - y * pitch.x, x * pitch.x + y * pitch.y].map(|v| v / pitch.norm_squared());
+    let frame = PixelBox::from([0.0, 0.0, picture.width as f32, picture.height as f32]);
+    let whole = unbounded.part(PixelBox::around(frame.corners().map(in_pitches))?);
+
+    let cells = (pitch.norm() as usize).clamp(4, 16) & !1;
+    let scale = cells as f32;
+    let smooth = picture.blurred(0.6 * pitch.norm() / scale, 0.6 * pitch.norm() / scale);
+    let upright = Plane::from_fn((whole.width * scale) as usize, (whole.length * scale) as usize, |x, y| {
+        let at = whole.pixel((x as f32 + 0.5) / scale, (y as f32 + 0.5) / scale);
+        if smooth.contains(at.x, at.y) { smooth.sample(at.x, at.y) } else { f32::NAN }
+    });
+    // A thread differs from itself within a pitch but not after a whole one. Each row holds the pitch below it.
+    let repeats = Plane::from_fn(upright.width, upright.height.checked_sub(cells)?, |x, y| {
+        let change = |rows: usize| (upright[(x, y + rows)] - upright[(x, y)]).abs();
+        let gain = (change(cells / 2) + change(cells / 4)) / 2.0 - change(cells);
+        if gain.is_nan() { 0.0 } else { gain }
+    });
+    let repeats = repeats.blurred(0.0, scale / 3.0);
+
+    let by_column: Vec<f32> = (0..repeats.width).map(|x| (0..repeats.height).map(|y| repeats[(x, y)]).sum()).collect();
+    let (left, right) = outermost_above(&by_column, 0.1)?;
+    let by_row: Vec<f32> = (0..repeats.height).map(|y| repeats.row(y)[left..=right].iter().sum()).collect();
+    let (top, bottom) = outermost_above(&by_row, 0.2)?;
+    let [left, top, right, bottom] = [left, top, right + 1, bottom + 1 + cells].map(|cell| cell as f32 / scale);
+    let found = whole.part(PixelBox { left, top, right, bottom });
+    (found.length >= FEWEST_TEETH && found.width >= 1.0).then_some(found)
+}
+
+/// The first and last values above a share of the largest.
+fn outermost_above(values: &[f32], share: f32) -> Option<(usize, usize)> {
+    let threshold = share * values.iter().copied().fold(1e-3, f32::max);
+    Some((values.iter().position(|&value| value > threshold)?, values.iter().rposition(|&value| value > threshold)?))
+}
