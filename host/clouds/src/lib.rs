@@ -1,0 +1,19 @@
+//! What every cloud method builds on: neighbour search, local shape, clustering and outlier removal.
+
+pub mod cluster;
+pub mod neighbours;
+pub mod shape;
+pub mod sor;
+
+/// In millimetres.
+pub type Point = nalgebra::Point3<f64>;
+
+/// At most `most` items, picked evenly. The golden ratio's steps fall in with no scan line or grid.
+pub fn thinned<T: Copy>(items: &[T], most: usize) -> Vec<T> {
+    if items.len() <= most {
+        return items.to_vec();
+    }
+    let stride = items.len() as f64 / most as f64;
+    let pick = |index: usize| (index as f64 + (index as f64 * 0.618_033_988_749_895).fract()) * stride;
+    (0..most).map(|index| items[(pick(index) as usize).min(items.len() - 1)]).collect()
+}

@@ -1,0 +1,93 @@
+//! From a cloud to a verdict: find the thread, clean with DC-SOR, gauge, then SCTD and LPDE.
+
+use std::f64::consts::{PI, TAU};
+
+use pitchline_clouds::Point;
+use pitchline_core::plane::Plane;
+use pitchline_core::region::DefectKind;
+use pitchline_metrology::dcsor::dc_sor;
+use pitchline_metrology::fit::{Fit, places};
+use pitchline_metrology::gauge::gauge;
+use pitchline_metrology::helicoid::Place;
+use pitchline_metrology::search::find_thread;
+use pitchline_metrology::{lpde, off_surface, sctd};
+
+use crate::Inspection;
+use crate::evidence::{SurfacePicture, crop};
+use crate::findings::{Finding, Findings};
+
+/// A pass needs this share of the crest to be seen well enough to show a missing tooth.
+const LEAST_CREST_SEEN: f64 = 0.97;
+/// The guard band of a diameter: a floor in millimetres, and a share of the points' noise.
+const GUARD_BAND: (f64, f64) = (0.002, 0.25);
+
+/// `density_is_measured` is false for points sampled from a mesh, where LPDE has nothing to go by.
+pub fn measure(points: &[Point], density_is_measured: bool) -> Inspection {
+    let mut findings = Findings::default();
+    let Some(fit) = find_thread(points) else { return findings.conclude() };
+    let points = dc_sor(points, &fit);
+    let places = places(&fit.helicoid, &points);
+    findings.thread = Some(gauge(&fit, &places, GUARD_BAND.0.max(GUARD_BAND.1 * fit.noise)));
+
+    let crest = sctd::survey(&fit, &places);
+    if crest.seen < LEAST_CREST_SEEN {
+        findings.doubts.push(format!(
+            "Only {:.0}% of the crest has enough points: scan the part all round",
+            (100.0 * crest.seen).floor()
+        ));
+    }
+    for notch in &crest.notches {
+        findings.add(Finding::of_notch(notch, "DC-SOR, SCTD"));
+    }
+    if density_is_measured {
+        let on_surface = points
+            .iter()
+            .zip(&places)
+            .filter(|(_, place)| fit.span.contains(place.height) && place.distance.abs() < 2.0 * fit.tolerance());
+        for scratch in lpde::scratches(&on_surface.map(|(point, _)| *point).collect::<Vec<_>>()) {
+            let finding =
+                Finding::at(DefectKind::Scratch, scratch.centre, "DC-SOR, LPDE").sized(scratch.length, scratch.width);
+            findings.add(finding.plotted("along the scratch, mm", "density against its surroundings", scratch.profile));
+        }
+    }
+    for patch in off_surface::patches(&fit, &points, &places, &crest.notches) {
+        let method = if patch.height > 0.0 { "raised above the fitted thread" } else { "sunk below the fitted thread" };
+        let mut finding = Finding::at(DefectKind::Other, patch.centre, method).sized(patch.length, patch.width);
+        finding.defect.depth_mm = Some(patch.height.abs());
+        findings.add(finding);
+    }
+
+    let surface = unroll(&fit, &places);
+    for finding in &mut findings.defects {
+        let bounds = surface.mark(&finding.defect);
+        finding.exhibit.photo =
+            Some((crop(&surface.picture, bounds.grown(0.3 * bounds.width())), "the unrolled cloud".to_owned()));
+    }
+    Inspection { surface: Some(surface), ..findings.conclude() }
+}
+
+fn unroll(fit: &Fit, places: &[Place]) -> SurfacePicture {
+    let (helicoid, span) = (fit.helicoid, fit.span);
+    let places: Vec<&Place> = places.iter().filter(|place| span.contains(place.height)).collect();
+    let around = TAU * helicoid.pitch_radius();
+    let cell = (around * span.width() / places.len().max(1) as f64).sqrt().max(helicoid.pitch() / 60.0);
+    let at = |angle: f64, height: f64| {
+        [(angle + PI) * helicoid.pitch_radius(), height - span.min].map(|mm| (mm / cell) as f32)
+    };
+    let empty = Plane::filled((around / cell) as usize + 2, (span.width() / cell) as usize + 2, 0.0);
+    let (mut count, mut sum) = (empty.clone(), empty);
+    for place in places {
+        let [x, y] = at(place.angle, place.height).map(|cell| cell as usize);
+        count[(x, y)] += 1.0;
+        sum[(x, y)] += (place.distance / (0.25 * helicoid.profile.depth())) as f32;
+    }
+    let (count, sum) = (count.blurred(1.2, 1.2), sum.blurred(1.2, 1.2));
+    let caption = "Blue lies below the fitted thread and red above it. Darker is denser, and white has no points.";
+    SurfacePicture::draw(helicoid, span, cell, caption, |angle, height| {
+        let [x, y] = at(angle, height);
+        let density = count.sample(x, y);
+        let (deviation, shade) = ((sum.sample(x, y) / density.max(1e-3)).clamp(-1.0, 1.0), 1.0 / (1.0 + 0.3 * density));
+        [1.0 + deviation.min(0.0), 1.0 - 0.6 * deviation.abs(), 1.0 - deviation.max(0.0)]
+            .map(|level| level * (shade + (1.0 - shade) * deviation.abs()))
+    })
+}

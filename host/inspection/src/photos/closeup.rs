@@ -1,0 +1,106 @@
+//! A region of the thread, and the views of it with their lighting taken out.
+
+use nalgebra::Vector3;
+use pitchline_clouds::{Point, thinned};
+use pitchline_core::camera::{Lens, View};
+use pitchline_core::intake::luma;
+use pitchline_core::plane::Plane;
+use pitchline_core::region::PixelBox;
+use pitchline_core::thread::Interval;
+use pitchline_metrology::helicoid::Helicoid;
+use pitchline_splats::target::Window;
+
+use super::viewer::Viewer;
+
+/// In radians from the region's middle. More oblique views are mostly blocked by a notch's own walls.
+const MOST_OBLIQUE: f64 = 0.85;
+const MOST_VIEWS: usize = 13;
+/// Finer photos are shrunk to this many pixels a pitch.
+const MOST_PIXELS_PER_PITCH: f64 = 110.0;
+/// Blur radii in pixels. Each channel is the difference of two that follow each other.
+const BANDS: [f32; 4] = [0.5, 1.5, 3.5, 8.0];
+
+/// A piece of the thread, by angle and level.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub angles: Interval,
+    pub levels: Interval,
+}
+
+impl Site {
+    pub fn centre(&self, helicoid: &Helicoid) -> Point {
+        helicoid.surface_point(self.angles.middle(), self.levels.middle())
+    }
+
+    pub fn outward(&self, helicoid: &Helicoid) -> Vector3<f64> {
+        helicoid.point(self.angles.middle(), 0.0, 1.0) - helicoid.point(self.angles.middle(), 0.0, 0.0)
+    }
+
+    /// The box in which a view shows the site.
+    pub fn bounds_in(&self, helicoid: &Helicoid, view: &View) -> Option<PixelBox> {
+        let (Self { angles, levels }, mut corners) = (self, Vec::new());
+        for angle in [angles.min, angles.middle(), angles.max] {
+            for level in [levels.min, levels.max] {
+                for radius in [helicoid.profile.dimensions.minor_radius, helicoid.major_radius()] {
+                    corners.push(view.project(&helicoid.point(angle, level, radius))?.cast::<f32>().into());
+                }
+            }
+        }
+        PixelBox::around(corners)
+    }
+}
+
+/// One view of a site. Highlights move with the light and would pass for depth, so the channels hold only detail: three
+/// bands of the brightness's logarithm, each scaled to the contrast around it.
+pub struct CloseUp {
+    pub view: View,
+    pub obliquity: f64,
+    pub bands: [Plane; 3],
+    pub covered: Plane,
+}
+
+/// In order of obliquity.
+pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Vec<CloseUp> {
+    let (angle, centre) = (site.angles.middle(), site.centre(helicoid));
+    let shows = |view: &View| {
+        view.project(&centre).is_some_and(|at| {
+            (0.0..view.lens.width.into()).contains(&at.x) && (0.0..view.lens.height.into()).contains(&at.y)
+        })
+    };
+    let mut facing: Vec<&Viewer> = viewers
+        .iter()
+        .filter(|viewer| viewer.obliquity(angle).abs() < MOST_OBLIQUE && shows(&viewer.frame.view))
+        .collect();
+    facing.sort_by(|a, b| a.obliquity(angle).total_cmp(&b.obliquity(angle)));
+    let close_up = |viewer: &Viewer| {
+        let view = &viewer.frame.view;
+        let ideal = View { lens: Lens { radial: [0.0; 3], tangential: [0.0; 2], ..view.lens }, ..*view };
+        let shrink = (helicoid.pitch() / view.pixel_size_at(&centre) / MOST_PIXELS_PER_PITCH).max(1.0);
+        let frame = PixelBox::from([0.0, 0.0, view.lens.width as f32, view.lens.height as f32]);
+        let window = Window::new(
+            view,
+            site.bounds_in(helicoid, &ideal)?.intersection(&frame).grown(6.0 * shrink as f32),
+            shrink,
+        );
+        let (colour, covered) = window.cut(&viewer.frame.photo);
+        let grey = Plane::from_fn(covered.width, covered.height, |x, y| {
+            (luma(colour.each_ref().map(|channel| channel[(x, y)])) + 0.03).ln()
+        });
+        let blurred = BANDS.map(|sigma| grey.blurred(sigma, sigma));
+        let bands = [0, 1, 2].map(|band| {
+            levelled(
+                &blurred[band].zip(&blurred[band + 1], |fine, coarse| fine - coarse),
+                2.0 * BANDS[band + 1].min(4.0),
+            )
+        });
+        Some(CloseUp { view: window.view, obliquity: viewer.obliquity(angle), bands, covered })
+    };
+    thinned(&facing, MOST_VIEWS).into_iter().filter_map(close_up).collect()
+}
+
+/// Scales detail to a size near 0.2, part way between its local and its overall contrast.
+fn levelled(detail: &Plane, sigma: f32) -> Plane {
+    let power = detail.map(|value| value * value);
+    let overall = power.values.iter().sum::<f32>() / power.values.len() as f32;
+    detail.zip(&power.blurred(sigma, sigma), |value, local| 0.2 * value / (local + 0.25 * overall + 1e-6).sqrt())
+}

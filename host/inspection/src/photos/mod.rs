@@ -1,0 +1,136 @@
+//! From photos to a verdict: fit and gauge the thread, check its whole surface, and rebuild what is suspect in 3D.
+
+mod closeup;
+mod lines;
+mod look;
+mod outline_faults;
+mod patches;
+mod rebuild;
+mod suspects;
+mod sweep;
+mod unrolled;
+mod viewer;
+
+use anyhow::Result;
+use look::Look;
+use pitchline_core::region::{ImageSet, PixelBox};
+use pitchline_core::scan::{Frame, Light, Scan};
+use pitchline_core::stats::median;
+use pitchline_metrology::fit::{Fit, places};
+use pitchline_metrology::gauge::gauge;
+use pitchline_metrology::outline::fit_outlines;
+use pitchline_vision::{Detector, image_sets};
+use unrolled::Unrolled;
+use viewer::Viewer;
+
+use crate::evidence::crop;
+use crate::findings::{Finding, Findings};
+use crate::{Inspection, Rebuilt};
+
+/// The guard band of a diameter in pixels, from backlit and from front-lit outlines.
+const BACKLIT_GUARD_PX: f64 = 0.4;
+const FRONT_LIT_GUARD_PX: f64 = 1.5;
+/// An outline that strays from the fit by more than this many pixels, typically, is not one rigid thread's.
+const MOST_OUTLINE_NOISE_PX: f64 = 0.8;
+const FEWEST_PIXELS_PER_PITCH: f64 = 20.0;
+const MOST_ROWS_PER_PITCH: usize = 64;
+
+/// `on_step` is told what is about to be done.
+pub fn inspect(scan: &Scan, on_step: &(dyn Fn(&str) + Sync)) -> Result<Inspection> {
+    let mut findings = Findings { job: scan.job.clone(), ..Findings::default() };
+    let front = scan.lit_by(Light::Front);
+    findings.doubts.extend(doubt_about(
+        scan.frames.iter().filter(|frame| frame.photo.had_transparency),
+        "had transparent pixels, which no camera writes: the file was altered",
+    ));
+
+    on_step("Fitting the thread to its outlines");
+    let backlit = scan.lit_by(Light::Back);
+    let (outlined, guard_px) =
+        if backlit.is_empty() { (&front, FRONT_LIT_GUARD_PX) } else { (&backlit, BACKLIT_GUARD_PX) };
+    let Some(outlines) = fit_outlines(outlined) else {
+        findings.doubts.push("Check that the part is in view from side to side, lit and in focus".to_owned());
+        return Ok(Inspection { rebuilt: Some(Rebuilt::default()), ..findings.conclude() });
+    };
+    let (mut fit, helicoid) = (outlines.fit, &outlines.fit.helicoid);
+    let pixel = median(outlined.iter().map(|frame| frame.view.pixel_size_at(&helicoid.axis_point(fit.span.middle()))));
+    let contacts: Vec<_> = outlines.rays.iter().map(|rays| places(helicoid, rays)).collect();
+    if fit.noise > MOST_OUTLINE_NOISE_PX * pixel {
+        findings.doubts.push(format!(
+            "The outlines miss the fitted thread by {:.1} px: check the calibration, and that the part sat firmly",
+            fit.noise / pixel
+        ));
+    }
+    if helicoid.pitch() < FEWEST_PIXELS_PER_PITCH * pixel {
+        findings.doubts.push(format!(
+            "A pitch covers only {:.0} px, and defects need {FEWEST_PIXELS_PER_PITCH}: move the camera closer",
+            helicoid.pitch() / pixel
+        ));
+    }
+
+    on_step("Checking the whole surface");
+    let viewers: Vec<Viewer> = front.iter().map(|frame| Viewer::new(frame, helicoid)).collect();
+    let look = Look::learn(&fit, &viewers, ((0.8 * helicoid.pitch() / pixel) as usize).clamp(16, MOST_ROWS_PER_PITCH));
+    let map = Unrolled::new(&fit, &viewers, &look);
+    let mut rebuilt = Rebuilt::default();
+    let dissenters = map.dissenters();
+    findings.doubts.extend(doubt_about(
+        dissenters.iter().map(|&viewer| front[viewer]),
+        "showed something else than the other frames: scan again",
+    ));
+    if front.is_empty() {
+        findings.doubts.push("The scan has no front-lit frame, so the surface was not seen".to_owned());
+    } else if let Some(cause) = look.blindness() {
+        findings.doubts.push(cause.to_owned());
+    } else if dissenters.is_empty() {
+        match map.span_seen() {
+            Some(span) => fit.span = span,
+            None => findings.doubts.push(
+                "Part of the surface is in fewer than three front-lit frames: scan with more views, all round"
+                    .to_owned(),
+            ),
+        }
+        let sets: Vec<ImageSet> = match &scan.image_sets {
+            Some(sets) => sets.clone(),
+            None => {
+                on_step("Marking suspect regions");
+                image_sets(&Detector::load()?, &scan.frames)?
+            }
+        };
+        rebuilt = suspects::examine(&map, &viewers, &sets, &mut findings, on_step);
+    }
+    if !backlit.is_empty() {
+        outline_faults::check(&fit, &backlit, &contacts, pixel, &mut findings);
+    }
+    findings.thread = Some(gauge(&fit, &contacts.concat(), guard_px * pixel));
+    findings.defects.iter_mut().for_each(|finding| add_photo(finding, &fit, &viewers));
+    Ok(Inspection { surface: Some(map.picture()), rebuilt: Some(rebuilt), ..findings.conclude() })
+}
+
+/// Names the first of the frames and counts the rest.
+fn doubt_about<'a>(mut frames: impl Iterator<Item = &'a Frame>, cause: &str) -> Option<String> {
+    let first = &frames.next()?.name;
+    Some(match frames.count() {
+        0 => format!("{first} {cause}"),
+        more => format!("{first} and {more} more {cause}"),
+    })
+}
+
+/// The viewer that faces a place most squarely.
+fn head_on<'a>(viewers: &'a [Viewer], angle: f64, height: f64) -> Option<&'a Viewer<'a>> {
+    let askew = |viewer: &Viewer| viewer.obliquity(angle).abs() + 0.05 * (viewer.height - height).abs();
+    viewers.iter().min_by(|a, b| askew(a).total_cmp(&askew(b)))
+}
+
+fn add_photo(finding: &mut Finding, fit: &Fit, viewers: &[Viewer]) {
+    let (position, defect) = (finding.position(), &finding.defect);
+    let place = fit.helicoid.place(&position);
+    // A scratch in a root hides in the root's own highlight when it is seen head-on.
+    let aside = if defect.kind == pitchline_core::region::DefectKind::Scratch { 0.5 } else { 0.0 };
+    let Some(Viewer { frame, .. }) = head_on(viewers, place.angle + aside, place.height) else { return };
+    let Some(at) = frame.view.project(&position) else { return };
+    let size = defect.length_mm.unwrap_or(0.0).max(defect.width_mm.unwrap_or(0.0)) + fit.helicoid.pitch();
+    let bounds = PixelBox::from([at.x as f32, at.y as f32, 0.0, 0.0])
+        .grown((0.5 * size / frame.view.pixel_size_at(&position)) as f32);
+    finding.exhibit.photo = Some((crop(frame.photo.pixels(), bounds), frame.name.clone()));
+}

@@ -1,0 +1,113 @@
+//! Broad marks on the unrolled surface: rust by its colour, and everything else by being unlike sound thread.
+
+use pitchline_clouds::Point;
+use pitchline_core::plane::Plane;
+use pitchline_core::region::{DefectKind, PixelBox};
+use pitchline_core::stats::{median, quantile};
+
+use super::unrolled::Unrolled;
+use crate::findings::{Finding, MERGE_DISTANCE};
+
+/// Rust must be this many standard deviations redder than sound thread, and at least `FAINTEST_RUST` redder.
+const RUST_SIGMAS: f32 = 6.0;
+const FAINTEST_RUST: f32 = 0.06;
+/// In square pitches.
+const SMALLEST_RUST: f32 = 0.02;
+/// A cell is odd at this many standard deviations, and a blot is where this share of the cells around are.
+const ODD_SIGMAS: f32 = 3.0;
+const ODD_SHARE: f32 = 0.45;
+/// The scatter of the brightness is taken as at least this, so that a flawless finish makes no speck a blot.
+const LEAST_SCATTER: f32 = 0.015;
+
+pub struct Patch {
+    /// In cells.
+    pub bounds: PixelBox,
+    pub cells: Vec<(usize, usize)>,
+}
+
+impl Patch {
+    fn new(cells: Vec<(usize, usize)>) -> Option<Self> {
+        Some(Self { bounds: PixelBox::around_cells(cells.iter().copied())?, cells })
+    }
+
+    fn middle(&self) -> [f32; 2] {
+        let sums = self.cells.iter().fold([0, 0], |[xs, ys], (x, y)| [xs + x, ys + y]);
+        sums.map(|sum| sum as f32 / self.cells.len() as f32 + 0.5)
+    }
+
+    /// `None` for a patch in the seam's overlap.
+    pub fn centre(&self, map: &Unrolled) -> Option<Point> {
+        map.grid.owns(self.middle()[0]).then(|| map.grid.point(self.middle()))
+    }
+
+    /// With its extent and area on the pitch cylinder, and `plane` plotted through its middle.
+    pub fn finding(&self, map: &Unrolled, kind: DefectKind, plane: &Plane, y_label: &'static str) -> Option<Finding> {
+        let (cell, bounds) = (map.grid.cell_mm, self.bounds);
+        let mut finding = Finding::at(kind, self.centre(map)?, "outline on the unrolled surface");
+        finding.defect.area_mm2 = Some(self.cells.len() as f64 * cell * cell);
+        let ([x, _], [_, y], reach) = (bounds.centre(), self.middle(), (0.8 * bounds.width()) as i32);
+        let points =
+            (-reach..=reach).map(|step| [f64::from(step) * cell, plane.sample(x + step as f32, y).into()]).collect();
+        Some(finding.sized(f64::from(bounds.width()) * cell, f64::from(bounds.height()) * cell).plotted(
+            "arc on the pitch cylinder, mm",
+            y_label,
+            points,
+        ))
+    }
+}
+
+/// Each patch is outlined at half of its own redness, which leaves out its fainter reflection in the next flank.
+pub fn rust(map: &Unrolled) -> Vec<Patch> {
+    let redness = map.redness.blurred(1.0, 1.0);
+    let scores = map.standardised(&redness, FAINTEST_RUST / RUST_SIGMAS);
+    let strength =
+        |patch: &Patch| quantile(&mut patch.cells.iter().map(|&cell| redness[cell]).collect::<Vec<_>>(), 0.9) as f32;
+    let mut parts: Vec<Patch> = scores.patches_above(RUST_SIGMAS).into_iter().filter_map(Patch::new).collect();
+    parts.sort_by_key(|patch| std::cmp::Reverse(patch.cells.len()));
+    let reach = (MERGE_DISTANCE / map.grid.cell_mm) as f32;
+    let mut groups: Vec<Patch> = Vec::new();
+    for part in parts {
+        let half = strength(&part) / 2.0;
+        // A reflection may lie a whole pitch away, but is never as red.
+        let joins = |group: &&mut Patch| {
+            let reach = if half < 0.3 * strength(group) { reach.max(map.grid.cells(1.0)) } else { reach };
+            group.bounds.grown(reach).overlap(&part.bounds) > 0.0
+        };
+        match groups.iter_mut().find(joins) {
+            Some(group) => group.cells.extend(part.cells),
+            None => groups.push(part),
+        }
+    }
+    let outline = |group: Patch| {
+        let (core, values) = (strength(&group) / 2.0, group.cells.iter().map(|&cell| redness[cell]));
+        let half = median(values.filter(|&value| value > core).map(f64::from)) as f32 / 2.0;
+        Patch::new(group.cells.into_iter().filter(|&cell| redness[cell] > half).collect())
+    };
+    groups
+        .into_iter()
+        .filter_map(outline)
+        .filter(|patch| patch.cells.len() as f32 > SMALLEST_RUST * map.grid.cells(1.0).powi(2))
+        .collect()
+}
+
+/// Marks that are too broad to be scratches, largest first. None lies where `ignored` is above zero.
+pub fn blots(map: &Unrolled, ignored: &Plane) -> Vec<Patch> {
+    let scores = map.standardised(&map.oddness.blurred(1.0, 1.0), LEAST_SCATTER);
+    let odd = scores.zip(ignored, |score, ignored| f32::from(score > ODD_SIGMAS && ignored <= 0.0));
+    let around = map.grid.cells(0.1);
+    let mut blots: Vec<Patch> =
+        odd.blurred(around, around).patches_above(ODD_SHARE).into_iter().filter_map(Patch::new).collect();
+    blots.sort_by_key(|patch| std::cmp::Reverse(patch.cells.len()));
+    blots
+}
+
+/// Raises `mask` above zero on the patches, and for about `margin` pitches around them.
+pub fn cover(mask: &mut Plane, map: &Unrolled, patches: &[&Patch], margin: f32) {
+    if patches.is_empty() {
+        return;
+    }
+    let mut inside = Plane::filled(mask.width, mask.height, 0.0);
+    patches.iter().flat_map(|patch| &patch.cells).for_each(|&cell| inside[cell] = 1.0);
+    let window = vec![1.0; 2 * map.grid.cells(margin) as usize + 1];
+    *mask = mask.zip(&inside.convolved(&window, &window), f32::max);
+}

@@ -1,0 +1,123 @@
+//! Rebuilds one site as Gaussian splats and takes a clean cloud from them.
+
+use nalgebra::Vector3;
+use pitchline_clouds::Point;
+use pitchline_core::stats::{median, noise};
+use pitchline_metrology::dcsor::dc_sor;
+use pitchline_metrology::fit::Fit;
+use pitchline_splats::Splat;
+use pitchline_splats::optimise::{Schedule, optimise};
+use pitchline_splats::raster::{DrawOrder, Rasteriser};
+use pitchline_splats::target::Target;
+
+use super::closeup::{CloseUp, Site, close_ups};
+use super::sweep::{Losses, sweep};
+use super::viewer::Viewer;
+
+const FEWEST_VIEWS: usize = 3;
+/// The seeds' spacing on the surface, in pixels.
+const SPACING: f64 = 2.0;
+/// Pictures drawn for one site.
+const ITERATIONS: usize = 200;
+
+pub struct Model {
+    pub splats: Vec<Splat>,
+    pub cloud: Vec<Point>,
+    /// The thread, with this cloud's own noise.
+    pub fit: Fit,
+}
+
+/// `None` when too few views see the site.
+pub fn rebuild(fit: &Fit, viewers: &[Viewer], site: &Site) -> Option<Model> {
+    let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
+    let close_ups = Some(close_ups(helicoid, viewers, site)).filter(|views| views.len() >= FEWEST_VIEWS)?;
+    let pixel = median(close_ups.iter().map(|each| each.view.pixel_size_at(&site.centre(helicoid))));
+    let whole_teeth = (site.levels.min / pitch + 0.49).ceil() as i64..=(site.levels.max / pitch - 0.49).floor() as i64;
+    let teeth: Vec<Losses> = whole_teeth
+        .map(|turn| sweep(helicoid, site, turn as f64 * pitch, &close_ups, pixel))
+        .filter(|tooth| tooth.deepest() > 0.0)
+        .collect();
+    let mut splats = seeds(fit, site, &teeth, &close_ups, SPACING * pixel);
+
+    let order = DrawOrder::Downhill(site.outward(helicoid).cast());
+    let target = |each: &CloseUp| {
+        // Only pixels well inside the seeds' outline count: the thread beyond it has no splats.
+        let [.., light] = Rasteriser::new(order).render(&splats, &Target::new(&each.view, &each.bands, &each.covered));
+        Target::new(
+            &each.view,
+            &each.bands,
+            &light.blurred(1.5, 1.5).zip(&each.covered, |light, covered| f32::from(light < 0.3) * covered),
+        )
+    };
+    let targets: Vec<Target> = close_ups.iter().map(target).collect();
+    let rounds = ITERATIONS / targets.len();
+    let schedule = Schedule {
+        rounds,
+        pixel_mm: pixel as f32,
+        step_px: 0.05,
+        densify_every: rounds.div_ceil(8),
+        densify_share: 0.06,
+        order,
+    };
+    optimise(&mut splats, &targets, &schedule, |_| {});
+
+    let centres: Vec<Point> = splats.iter().filter(|splat| splat.is_solid()).map(Splat::centre).collect();
+    let distances = centres.iter().map(|centre| helicoid.place(centre).distance);
+    let fit = Fit { noise: noise(distances.filter(|distance| distance.abs() < 2.0 * pixel)).max(0.3 * pixel), ..*fit };
+    paint(&mut splats, viewers, site);
+    Some(Model { splats, cloud: dc_sor(&centres, &fit), fit })
+}
+
+/// Flat splats, evenly spread over the thread less the swept losses, in the views' mean colour.
+fn seeds(fit: &Fit, site: &Site, teeth: &[Losses], close_ups: &[CloseUp], spacing: f64) -> Vec<Splat> {
+    let helicoid = &fit.helicoid;
+    let surface = |angle: f64, level: f64| {
+        let tooth = teeth.iter().find(|tooth| (level - tooth.crest_level).abs() <= helicoid.pitch() / 2.0);
+        let floor = helicoid.major_radius() - tooth.map_or(0.0, |tooth| tooth.at(angle));
+        helicoid.point(angle, level, helicoid.profile.radius(helicoid.offset(level)).min(floor))
+    };
+    let (nudge, turn) = (0.25 * spacing, 0.25 * spacing / helicoid.major_radius());
+    let (mut splats, mut angle, mut dither) = (Vec::new(), site.angles.min, 0.0f64);
+    while angle < site.angles.max {
+        // A wall needs closer columns than the crest does. The flanks beside it take only their share of those.
+        let slopes = teeth.iter().map(|tooth| (tooth.at(angle + 3.0 * turn) - tooth.at(angle - turn)).abs() / spacing);
+        let crowding = slopes.fold(0.0, f64::max).hypot(1.0).min(8.0);
+        let mut level = site.levels.min + spacing * dither;
+        while level < site.levels.max {
+            let point = surface(angle, level);
+            let along = (surface(angle + turn, level) - surface(angle - turn, level)) / (2.0 * nudge);
+            let across = (surface(angle, level + nudge) - surface(angle, level - nudge)) / (2.0 * nudge);
+            level += spacing / across.norm().clamp(1.0, 2.0);
+            dither = (dither + 0.618_034).fract();
+            if dither < along.norm().max(1.0) / crowding && fit.span.contains(helicoid.place(&point).height) {
+                let normal = along.cross(&across);
+                splats.push(Splat::flat(point, normal, spacing, mean_colour(&point, &normal, close_ups)));
+            }
+        }
+        angle += 4.0 * turn / crowding;
+    }
+    splats
+}
+
+fn mean_colour(point: &Point, normal: &Vector3<f64>, close_ups: &[CloseUp]) -> [f32; 3] {
+    let (mut sum, mut total) = (Vector3::zeros(), 1e-6);
+    for each in close_ups {
+        let Some(at) = each.view.project(point) else { continue };
+        let weight = (each.view.forward().dot(normal) / normal.norm()).min(0.0).powi(2) as f32;
+        sum += Vector3::from(each.bands.each_ref().map(|band| band.sample(at.x as f32, at.y as f32))) * weight;
+        total += weight;
+    }
+    (sum / total).into()
+}
+
+/// Replaces the bands of detail with the colours of the most head-on photo, for viewing.
+fn paint(splats: &mut [Splat], viewers: &[Viewer], site: &Site) {
+    let Some(frame) = super::head_on(viewers, site.angles.middle(), site.levels.middle()).map(|viewer| viewer.frame)
+    else {
+        return;
+    };
+    for splat in splats {
+        splat.colour =
+            frame.view.project(&splat.centre()).map_or([0.5; 3], |at| frame.photo.sample(at.x as f32, at.y as f32));
+    }
+}

@@ -1,0 +1,51 @@
+//! A front-lit frame as a camera on the fitted thread.
+
+use nalgebra::{IsometryMatrix3, Point2, Point3, Vector3};
+use pitchline_core::scan::Frame;
+use pitchline_core::units::wrap_angle;
+use pitchline_metrology::helicoid::{Helicoid, abreast_of_axis};
+
+pub struct Viewer<'a> {
+    pub frame: &'a Frame,
+    /// The angle around the thread at which the camera stands.
+    pub azimuth: f64,
+    /// The height on the thread's axis that it looks at.
+    pub height: f64,
+    thread_to_camera: IsometryMatrix3<f64>,
+}
+
+impl<'a> Viewer<'a> {
+    pub fn new(frame: &'a Frame, helicoid: &Helicoid) -> Self {
+        let (view, to_thread) = (&frame.view, &helicoid.world_to_thread);
+        let (eye, gaze) = (to_thread * view.centre(), view.ray(Point2::from(view.lens.centre_px)));
+        Self {
+            frame,
+            azimuth: eye.y.atan2(eye.x),
+            height: (to_thread * gaze.at(abreast_of_axis(to_thread, &gaze))).z,
+            thread_to_camera: nalgebra::convert::<_, IsometryMatrix3<f64>>(view.world_to_camera) * to_thread.inverse(),
+        }
+    }
+
+    /// How far round from this camera's own side an angle lies.
+    pub fn obliquity(&self, angle: f64) -> f64 {
+        wrap_angle(angle - self.azimuth)
+    }
+
+    /// The colours at one angle: the result takes a radius and a height, and gives `None` outside the photo.
+    pub fn meridian(&self, angle: f64) -> impl Fn(f64, f64) -> Option<[f32; 3]> {
+        let pose = &self.thread_to_camera;
+        let (foot, outward, up) =
+            (pose * Point3::origin(), pose * Vector3::new(angle.cos(), angle.sin(), 0.0), pose * Vector3::z());
+        let lens = &self.frame.view.lens;
+        move |radius, height| {
+            let seen = foot + outward * radius + up * height;
+            let at = lens.pixel(seen.coords.xy() / seen.z);
+            let inside = seen.z > 0.0
+                && at.x >= 1.0
+                && at.y >= 1.0
+                && at.x <= f64::from(lens.width) - 1.0
+                && at.y <= f64::from(lens.height) - 1.0;
+            inside.then(|| self.frame.photo.sample(at.x as f32, at.y as f32))
+        }
+    }
+}

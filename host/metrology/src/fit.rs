@@ -1,0 +1,190 @@
+//! Fits a helicoid to things that touch its surface: a cloud's points, or the rays along an outline.
+
+use std::f64::consts::TAU;
+
+use nalgebra::{Complex, IsometryMatrix3, Point3, SMatrix, SVector, Translation3, Vector3};
+use pitchline_clouds::thinned;
+use pitchline_core::camera::Ray;
+use pitchline_core::stats::{biweight, noise, quantile};
+use pitchline_core::thread::{Hand, Interval};
+use rayon::prelude::*;
+
+use crate::helicoid::{Helicoid, Place};
+use crate::profile::{Dimensions, Profile};
+use crate::span::full_form_span;
+
+/// Shift (3), tilt (2), pitch, three radii, two flank angles and two roundings.
+const UNKNOWNS: usize = 13;
+type Change = SVector<f64, UNKNOWNS>;
+
+const FEWEST_CONTACTS: usize = 200;
+const MOST_ITERATIONS: usize = 30;
+
+pub trait Contact: Copy + Sync {
+    /// The point that should lie on the surface.
+    fn point(&self, helicoid: &Helicoid) -> Point3<f64>;
+}
+
+impl Contact for Point3<f64> {
+    fn point(&self, _: &Helicoid) -> Point3<f64> {
+        *self
+    }
+}
+
+impl Contact for Ray {
+    fn point(&self, helicoid: &Helicoid) -> Point3<f64> {
+        helicoid.grazing_point(self)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Fit {
+    pub helicoid: Helicoid,
+    /// The heights between which the thread has its full form.
+    pub span: Interval,
+    /// The scatter of the contacts about the surface, in millimetres.
+    pub noise: f64,
+    pub iterations: usize,
+}
+
+impl Fit {
+    /// A point further from the surface than this is not on it.
+    pub fn tolerance(&self) -> f64 {
+        (4.0 * self.noise).max(0.008 * self.helicoid.pitch())
+    }
+}
+
+pub fn places(helicoid: &Helicoid, contacts: &[impl Contact]) -> Vec<Place> {
+    contacts.par_iter().map(|contact| helicoid.place(&contact.point(helicoid))).collect()
+}
+
+/// A standard thread with the pitch, hand and phase at which the points' radii repeat most strongly about an axis.
+pub fn first_guess(world_to_axis: &IsometryMatrix3<f64>, points: &[Point3<f64>]) -> Option<Helicoid> {
+    let own: Vec<Point3<f64>> = thinned(points, 2000).iter().map(|point| world_to_axis * point).collect();
+    let mut radii: Vec<f64> = own.iter().map(|point| point.coords.xy().norm()).collect();
+    let radius = (quantile(&mut radii, 0.25) + quantile(&mut radii, 0.75)) / 2.0;
+    let mut heights: Vec<f64> = own.iter().map(|point| point.z).collect();
+    let (middle, length) = (quantile(&mut heights, 0.5), quantile(&mut heights, 0.98) - quantile(&mut heights, 0.02));
+    if own.len() < FEWEST_CONTACTS || !(0.1..200.0).contains(&(length / radius)) {
+        return None;
+    }
+    // Only the side of the pitch radius counts, so that a head or a stray weighs no more than a crest.
+    let waves: Vec<(f64, Complex<f64>)> = own
+        .iter()
+        .map(|point| {
+            (
+                point.z - middle,
+                Complex::from_polar((point.coords.xy().norm() - radius).signum(), point.y.atan2(point.x)),
+            )
+        })
+        .collect();
+    let response = |frequency: f64| {
+        let mut sums = [Complex::new(0.0, 0.0); 2];
+        for (height, around) in &waves {
+            let along = Complex::from_polar(1.0, -TAU * frequency * height);
+            sums = [sums[0] + around * along, sums[1] + around.conj() * along];
+        }
+        [(Hand::Right, frequency, sums[0]), (Hand::Left, frequency, sums[1])]
+    };
+    // Standard threads have between 1.7 and 21 pitches to their radius.
+    let (lowest, step) = (1.2 / radius, 0.15 / length);
+    let trials = (0..(25.0 / radius / step) as usize)
+        .into_par_iter()
+        .flat_map_iter(|trial| response(lowest + trial as f64 * step));
+    let (hand, frequency, sum) = trials.max_by(|a, b| a.2.norm().total_cmp(&b.2.norm()))?;
+    let crest = middle - sum.arg() / (TAU * frequency);
+    (sum.norm() > 0.15 * waves.len() as f64).then(|| Helicoid {
+        world_to_thread: Translation3::new(0.0, 0.0, -crest) * world_to_axis,
+        hand,
+        profile: Profile::new(Dimensions::standard(1.0 / frequency, radius)),
+    })
+}
+
+/// Refines a guess, finds the span of full-form thread, and refines on that span alone.
+pub fn fit<C: Contact>(guess: Helicoid, contacts: &[C]) -> Option<Fit> {
+    let (mut helicoid, mut noise, mut iterations) = refine(guess, &thinned(contacts, 3000), 0.25)?;
+    let contacts = thinned(contacts, 24_000);
+    let mut span = None;
+    for most in [4000, contacts.len()] {
+        let places = places(&helicoid, &contacts);
+        let found = full_form_span(&helicoid, &places, noise)?;
+        let in_span = contacts.iter().zip(&places).filter(|(_, place)| found.contains(place.height));
+        let in_span: Vec<C> = in_span.map(|(contact, _)| *contact).collect();
+        let refined = refine(helicoid, &thinned(&in_span, most), 0.02)?;
+        (helicoid, noise, iterations, span) = (refined.0, refined.1, iterations + refined.2, Some(found));
+    }
+    let (pitch, depth) = (helicoid.pitch(), helicoid.profile.depth());
+    (noise < 0.1 * depth && (0.2 * pitch..pitch).contains(&depth)).then_some(Fit {
+        helicoid,
+        span: span?,
+        noise,
+        iterations,
+    })
+}
+
+/// Gauss-Newton with Tukey's weights, whose reach shrinks from `first_reach` pitches to what the noise warrants.
+/// Returns the noise and the count of iterations too.
+fn refine(mut helicoid: Helicoid, contacts: &[impl Contact], first_reach: f64) -> Option<(Helicoid, f64, usize)> {
+    const NUDGE: f64 = 1e-6;
+    let mut reach = first_reach * helicoid.pitch();
+    for iteration in 1.. {
+        // A grazing point is a minimum along its ray, so to first order it need not move with the unknowns.
+        let points: Vec<Point3<f64>> = contacts.par_iter().map(|contact| contact.point(&helicoid)).collect();
+        let distances: Vec<f64> = points.par_iter().map(|point| helicoid.place(point).distance).collect();
+        let near: Vec<f64> = distances.iter().copied().filter(|distance| distance.abs() < reach).collect();
+        if near.len() < FEWEST_CONTACTS {
+            return None;
+        }
+        let noise = noise(near);
+        let least_reach = (4.7 * noise).max(0.003 * helicoid.pitch());
+        let nudged: [Helicoid; UNKNOWNS] =
+            std::array::from_fn(|unknown| changed(&helicoid, &Change::ith(unknown, NUDGE)));
+        let sums = points.par_chunks(512).zip(distances.par_chunks(512)).map(|(points, distances)| {
+            let (mut normal, mut right) = (SMatrix::<f64, UNKNOWNS, UNKNOWNS>::zeros(), Change::zeros());
+            for (point, &distance) in points.iter().zip(distances).filter(|(_, distance)| distance.abs() < reach) {
+                let slopes = Change::from_fn(|unknown, _| {
+                    ((nudged[unknown].place(point).distance - distance) / NUDGE).clamp(-1e3, 1e3)
+                });
+                normal.ger(biweight(distance, reach), &slopes, &slopes, 1.0);
+                right -= slopes * (biweight(distance, reach) * distance);
+            }
+            (normal, right)
+        });
+        // Summed in a fixed order, so that the same input gives the same result.
+        let (mut normal, right) = sums.collect::<Vec<_>>().into_iter().reduce(|a, b| (a.0 + b.0, a.1 + b.1))?;
+        normal.set_diagonal(&normal.diagonal().map(|value| value * 1.0001 + 0.01 * helicoid.pitch().powi(2)));
+        let change = normal.cholesky()?.solve(&right);
+        helicoid = changed(&helicoid, &change);
+        let size = &helicoid.profile.dimensions;
+        if !(0.0 < size.pitch && size.minor_radius < size.pitch_radius && size.pitch_radius < size.major_radius) {
+            return None;
+        }
+        let settled = reach <= 1.1 * least_reach && change.rows(0, 11).amax() < 1e-4;
+        if settled || iteration == MOST_ITERATIONS {
+            return Some((helicoid, noise, iteration));
+        }
+        reach = (0.6 * reach).max(least_reach);
+    }
+    None
+}
+
+/// Lengths change in pitches, so that every unknown is a pure number.
+fn changed(helicoid: &Helicoid, change: &Change) -> Helicoid {
+    let (size, pitch) = (helicoid.profile.dimensions, helicoid.pitch());
+    let motion = IsometryMatrix3::new(change.fixed_rows::<3>(0) * pitch, Vector3::new(change[3], change[4], 0.0));
+    let rounding = |now: f64, by: f64| (now + by.clamp(-0.2, 0.2)).clamp(0.05, 1.05);
+    let dimensions = Dimensions {
+        pitch: pitch * (1.0 + change[5]),
+        major_radius: size.major_radius + change[6] * pitch,
+        pitch_radius: size.pitch_radius + change[7] * pitch,
+        minor_radius: size.minor_radius + change[8] * pitch,
+        flank_angles: [0, 1].map(|side| (size.flank_angles[side] + change[9 + side]).clamp(0.05, 1.0)),
+        crest_rounding: rounding(size.crest_rounding, change[11]),
+        root_rounding: rounding(size.root_rounding, change[12]),
+    };
+    Helicoid {
+        world_to_thread: motion * helicoid.world_to_thread,
+        hand: helicoid.hand,
+        profile: Profile::new(dimensions),
+    }
+}

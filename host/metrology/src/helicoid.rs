@@ -1,0 +1,119 @@
+//! A thread in space: a profile carried along a helix.
+
+use std::f64::consts::{PI, TAU};
+
+use nalgebra::{Isometry3, IsometryMatrix3, Point3, Translation3, UnitQuaternion, Vector3};
+use pitchline_core::camera::Ray;
+use pitchline_core::thread::Hand;
+
+use crate::profile::Profile;
+
+/// In the thread's own coordinates the axis is z, and a crest crosses the +x half-plane at z = 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Helicoid {
+    pub world_to_thread: IsometryMatrix3<f64>,
+    pub hand: Hand,
+    pub profile: Profile,
+}
+
+/// A point as the thread sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub angle: f64,
+    pub height: f64,
+    pub radius: f64,
+    /// The height less the helix's rise up to `angle`: crests lie at whole pitches.
+    pub level: f64,
+    /// The level above the nearest crest.
+    pub offset: f64,
+    /// From the intact surface, negative in the metal.
+    pub distance: f64,
+}
+
+/// Coordinates whose z axis is the given line.
+pub fn axis_frame(origin: Point3<f64>, axis: Vector3<f64>) -> IsometryMatrix3<f64> {
+    let turn = UnitQuaternion::rotation_between(&Vector3::z(), &axis)
+        .unwrap_or(UnitQuaternion::from_euler_angles(PI, 0.0, 0.0));
+    nalgebra::convert(Isometry3::from_parts(Translation3::from(origin), turn).inverse())
+}
+
+impl Helicoid {
+    pub fn pitch(&self) -> f64 {
+        self.profile.dimensions.pitch
+    }
+
+    pub fn major_radius(&self) -> f64 {
+        self.profile.dimensions.major_radius
+    }
+
+    pub fn pitch_radius(&self) -> f64 {
+        self.profile.dimensions.pitch_radius
+    }
+
+    /// The helix's rise for each radian.
+    pub fn rise(&self) -> f64 {
+        self.hand.sign() * self.pitch() / TAU
+    }
+
+    pub fn offset(&self, level: f64) -> f64 {
+        level - (level / self.pitch()).round() * self.pitch()
+    }
+
+    #[inline]
+    pub fn place(&self, point: &Point3<f64>) -> Place {
+        let own = self.world_to_thread * point;
+        let (angle, radius) = (own.y.atan2(own.x), own.coords.xy().norm());
+        let level = own.z - self.rise() * angle;
+        let offset = self.offset(level);
+        Place { angle, height: own.z, radius, level, offset, distance: self.profile.distance(offset, radius) }
+    }
+
+    /// The point in world coordinates. The angle may run on for any number of turns.
+    pub fn point(&self, angle: f64, level: f64, radius: f64) -> Point3<f64> {
+        let (sin, cos) = angle.sin_cos();
+        self.world_to_thread.inverse_transform_point(&Point3::new(
+            radius * cos,
+            radius * sin,
+            level + self.rise() * angle,
+        ))
+    }
+
+    pub fn surface_point(&self, angle: f64, level: f64) -> Point3<f64> {
+        self.point(angle, level, self.profile.radius(self.offset(level)))
+    }
+
+    pub fn axis_point(&self, height: f64) -> Point3<f64> {
+        self.point(0.0, height, 0.0)
+    }
+
+    /// The angle counted along the crest from z = 0, through all its turns.
+    pub fn winding(&self, place: &Place) -> f64 {
+        (place.height - place.offset) / self.rise()
+    }
+
+    /// The point where a ray comes nearest to the surface, or cuts deepest into it. On the outline, the helix and the
+    /// perspective put that point well before or behind the section through the axis.
+    pub fn grazing_point(&self, ray: &Ray) -> Point3<f64> {
+        let abreast = abreast_of_axis(&self.world_to_thread, ray);
+        let distance = |along: f64| self.place(&ray.at(along)).distance;
+        let mut step = 0.15 * self.major_radius();
+        let mut best = (abreast, distance(abreast));
+        for reach in [3i32, 1, 1, 1, 1, 1] {
+            let centre = best.0;
+            for along in (-reach..=reach).filter(|&i| i != 0).map(|i| centre + f64::from(i) * step) {
+                let there = distance(along);
+                if there < best.1 {
+                    best = (along, there);
+                }
+            }
+            step /= 2.0;
+        }
+        ray.at(best.0)
+    }
+}
+
+/// How far along a ray it passes a frame's z axis.
+pub fn abreast_of_axis(world_to_frame: &IsometryMatrix3<f64>, ray: &Ray) -> f64 {
+    let (origin, direction) = ((world_to_frame * ray.origin).coords.xy(), (world_to_frame * ray.direction).xy());
+    -origin.dot(&direction) / direction.norm_squared()
+}

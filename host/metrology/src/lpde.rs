@@ -1,0 +1,151 @@
+//! Local point density estimation (LPDE): finds scratches where a splat cloud is dense along a line.
+//!
+//! A dense point must meet three constraints: it is denser at the small scale than at the large one, the dense points
+//! around it lie along a line, and its cluster is long, thin and well filled.
+
+use nalgebra::{Vector2, Vector3};
+use pitchline_clouds::Point;
+use pitchline_clouds::cluster::dbscan;
+use pitchline_clouds::neighbours::Neighbours;
+use pitchline_clouds::shape::Shape;
+use pitchline_core::stats::{Spread, quantile, robust_fit};
+use pitchline_core::thread::Interval;
+use rayon::prelude::*;
+
+/// The small radius holds this many points on sound surface.
+const SMALL_COUNT: usize = 16;
+const LARGE_OVER_SMALL: f64 = 3.0;
+/// In standard deviations: of the cloud's density, and of the counting noise in the two scales' difference.
+const DENSITY_SIGMAS: f64 = 2.0;
+const DIFFERENCE_SIGMAS: f64 = 2.5;
+const LEAST_LINEARITY: f64 = 0.7;
+const LEAST_ASPECT: f64 = 4.0;
+const FEWEST_POINTS: usize = 60;
+
+#[derive(Clone, Debug)]
+pub struct Scratch {
+    pub centre: Point,
+    pub length: f64,
+    pub width: f64,
+    /// Millimetres along the scratch from its centre, and the density there as a multiple of the surroundings'.
+    pub profile: Vec<[f64; 2]>,
+}
+
+/// `points` lie on the part's surface.
+pub fn scratches(points: &[Point]) -> Vec<Scratch> {
+    let neighbours = Neighbours::new(points);
+    let small = neighbours.radius_holding(SMALL_COUNT);
+    if !small.is_normal() {
+        return Vec::new();
+    }
+    let large = LARGE_OVER_SMALL * small;
+    // Densities are kept as points to a small disc.
+    let counts: Vec<f64> = points.par_iter().map(|point| neighbours.within(point, small).len() as f64).collect();
+    let threshold = Spread::of(counts.iter().copied()).above(DENSITY_SIGMAS);
+    let stands_out = |(point, count): &(&Point, &f64)| {
+        **count > threshold && {
+            let around = neighbours.within(point, large).len() as f64 / LARGE_OVER_SMALL.powi(2);
+            **count - around > DIFFERENCE_SIGMAS * around.sqrt()
+        }
+    };
+    let dense: Vec<Point> = points.par_iter().zip(&counts).filter(stands_out).map(|(point, _)| *point).collect();
+    let among_dense = Neighbours::new(&dense);
+    let is_linear = |point: &&Point| {
+        Shape::of(among_dense.within(point, large).iter().map(|&index| dense[index]))
+            .is_some_and(|shape| shape.linearity() > LEAST_LINEARITY)
+    };
+    let linear: Vec<Point> = dense.par_iter().filter(is_linear).copied().collect();
+    let mut clusters = dbscan(&linear, large, 8);
+    clusters.retain(|cluster| cluster.len() >= FEWEST_POINTS);
+    clusters.sort_by_key(|cluster| std::cmp::Reverse(cluster.len()));
+    let mut found: Vec<Scratch> = Vec::new();
+    for cluster in clusters {
+        let members: Vec<Point> = cluster.iter().map(|&index| linear[index]).collect();
+        let Some(scratch) = measure(&members, &neighbours, large) else { continue };
+        if found.iter().all(|other| (other.centre - scratch.centre).norm() > large) {
+            found.push(scratch);
+        }
+    }
+    found
+}
+
+/// A parabola in space, which follows the part's curve: `along` runs on the cluster's long axis.
+struct Curve {
+    shape: Shape,
+    sideways: [[f64; 3]; 2],
+}
+
+impl Curve {
+    fn through(points: &[Point]) -> Option<Self> {
+        let shape = Shape::of(points.iter().copied())?;
+        let fit = |axis: usize| {
+            let offsets = points.iter().map(|point| point - shape.centre);
+            let rows: Vec<_> =
+                offsets.map(|offset| (powers(offset.dot(&shape.axes[0])), offset.dot(&shape.axes[axis]))).collect();
+            robust_fit(&rows).map(|(terms, _)| terms)
+        };
+        Some(Self { shape, sideways: [fit(1)?, fit(2)?] })
+    }
+
+    fn at(&self, along: f64) -> Point {
+        let sideways =
+            Vector2::from(self.sideways.map(|terms| Vector3::from(terms).dot(&Vector3::from(powers(along)))));
+        self.shape.centre
+            + self.shape.axes[0] * along
+            + self.shape.axes[1] * sideways.x
+            + self.shape.axes[2] * sideways.y
+    }
+
+    /// How far along the curve a point lies, and how far beside it.
+    fn locate(&self, point: &Point) -> (f64, f64) {
+        let along = (point - self.shape.centre).dot(&self.shape.axes[0]);
+        (along, (point - self.at(along)).norm())
+    }
+}
+
+fn powers(along: f64) -> [f64; 3] {
+    [1.0, along, along * along]
+}
+
+fn measure(members: &[Point], neighbours: &Neighbours, large: f64) -> Option<Scratch> {
+    let curve = Curve::through(members)?;
+    let located: Vec<(f64, f64)> = members.iter().map(|point| curve.locate(point)).collect();
+    let half_width = 1.15 * quantile(&mut located.iter().map(|each| each.1).collect::<Vec<_>>(), 0.85);
+    let mut alongs: Vec<f64> = located.iter().map(|each| each.0).collect();
+    let core = Interval { min: quantile(&mut alongs, 0.05), max: quantile(&mut alongs, 0.95) };
+    if core.width() < LEAST_ASPECT * 2.0 * half_width || core.width() < large {
+        return None;
+    }
+    let searched = core.grown(2.0 * large + 0.5 * core.width());
+    let near = neighbours.within(&curve.at(core.middle()), 0.7 * searched.width());
+    let near: Vec<(f64, f64)> = near.iter().map(|&index| curve.locate(&neighbours.points[index])).collect();
+    let mut strip: Vec<f64> =
+        near.iter().filter(|each| each.1 < half_width && searched.contains(each.0)).map(|each| each.0).collect();
+    strip.sort_by(f64::total_cmp);
+    let inside = strip.iter().filter(|&&along| core.contains(along)).count() as f64 / core.width();
+    let beside =
+        near.iter().filter(|each| core.contains(each.0) && (2.0 * half_width..5.0 * half_width).contains(&each.1));
+    let outside = beside.count().max(1) as f64 / (3.0 * core.width());
+    if inside < 2.0 * outside {
+        return None;
+    }
+    // The ends are where a Poisson process most likely changes its rate.
+    let even_rate = (inside - outside) / (inside / outside).ln();
+    let surplus = |index: &usize| *index as f64 - even_rate * strip[*index];
+    let middle = strip.partition_point(|&along| along < core.middle());
+    let start = strip[(0..middle).min_by(|a, b| surplus(a).total_cmp(&surplus(b)))?];
+    let end = strip[(middle..strip.len()).max_by(|a, b| surplus(a).total_cmp(&surplus(b)))?];
+    let node = |step: u8| curve.at(start + (end - start) * f64::from(step) / 16.0);
+    let bin = searched.width() / 40.0;
+    let density = |step: u8| {
+        let from = searched.min + f64::from(step) * bin;
+        let count = strip.partition_point(|&along| along < from + bin) - strip.partition_point(|&along| along < from);
+        [from + (bin - start - end) / 2.0, count as f64 / (bin * outside)]
+    };
+    Some(Scratch {
+        centre: node(8),
+        length: (0..16).map(|step| (node(step + 1) - node(step)).norm()).sum(),
+        width: 2.0 * half_width,
+        profile: (0..40).map(density).collect(),
+    })
+}

@@ -1,0 +1,64 @@
+//! Patches of a cloud that leave the fitted surface without being a missing tooth: burrs, pits, gouges in a flank.
+
+use pitchline_clouds::Point;
+use pitchline_clouds::cluster::dbscan;
+use pitchline_clouds::neighbours::Neighbours;
+use pitchline_clouds::shape::Shape;
+use pitchline_core::stats::quantile;
+use pitchline_core::thread::Interval;
+
+use crate::fit::Fit;
+use crate::helicoid::Place;
+use crate::sctd::{Notch, SMALLEST_DEPTH};
+
+const FEWEST_POINTS: usize = 20;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Patch {
+    pub centre: Point,
+    pub length: f64,
+    pub width: f64,
+    /// From the intact surface: positive for raised metal.
+    pub height: f64,
+}
+
+/// `places[i]` is that of `points[i]`. Whatever belongs to one of the `notches` is left out.
+pub fn patches(fit: &Fit, points: &[Point], places: &[Place], notches: &[Notch]) -> Vec<Patch> {
+    let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
+    let floor = (SMALLEST_DEPTH * pitch).max(1.5 * fit.tolerance());
+    // Deeper than a pitch below the roots is a bore or a socket, not the thread.
+    let is_off = |place: &Place| {
+        place.distance.abs() > floor
+            && fit.span.contains(place.height)
+            && place.radius > helicoid.profile.dimensions.minor_radius - pitch
+    };
+    let in_notch =
+        |point: &Point| notches.iter().any(|notch| (notch.centre - point).norm() < notch.length / 2.0 + 0.6 * pitch);
+    let off: Vec<Point> = points
+        .iter()
+        .zip(places)
+        .filter(|(point, place)| is_off(place) && !in_notch(point))
+        .map(|(point, _)| *point)
+        .collect();
+    if off.len() < FEWEST_POINTS {
+        return Vec::new();
+    }
+    // Metal is sampled about as densely as the thread; stray light is not.
+    let reach = Neighbours::new(points).radius_holding(16);
+    let patch = |cluster: Vec<usize>| {
+        let members = || cluster.iter().map(|&index| off[index]);
+        let shape = Shape::of(members()).filter(|_| cluster.len() >= FEWEST_POINTS)?;
+        let extent = |axis: usize| {
+            Interval::around(members().map(|point| point.coords.dot(&shape.axes[axis]))).map(|range| range.width())
+        };
+        let mut distances: Vec<f64> = members().map(|point| helicoid.place(&point).distance).collect();
+        let extreme = if quantile(&mut distances, 0.5) > 0.0 { 0.9 } else { 0.1 };
+        Some(Patch {
+            centre: shape.centre,
+            length: extent(0)?,
+            width: extent(1)?,
+            height: quantile(&mut distances, extreme),
+        })
+    };
+    dbscan(&off, reach, 8).into_iter().filter_map(patch).collect()
+}

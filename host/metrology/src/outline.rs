@@ -1,0 +1,95 @@
+//! Fits the thread to its outline in a scan's photos.
+
+use nalgebra::{Point2, Vector2};
+use pitchline_clouds::thinned;
+use pitchline_core::camera::Ray;
+use pitchline_core::plane::Plane;
+use pitchline_core::scan::{Frame, Light};
+use pitchline_vision::{Cylinder, locate};
+use rayon::prelude::*;
+
+use crate::fit::{Fit, first_guess, fit};
+use crate::helicoid::{abreast_of_axis, axis_frame};
+
+/// How far to each side of an edge its two levels are read, in pixels.
+const EDGE_REACH: f32 = 3.5;
+/// The least step, of full brightness, that counts as an edge.
+const FAINTEST_EDGE: f32 = 0.02;
+
+pub struct OutlineFit {
+    pub fit: Fit,
+    /// For each frame, the rays that graze the part: down one side and then down the other.
+    pub rays: Vec<Vec<Ray>>,
+}
+
+/// `None` when the frames show no thread.
+pub fn fit_outlines(frames: &[&Frame]) -> Option<OutlineFit> {
+    let located: Vec<_> =
+        thinned(frames, 12).par_iter().filter_map(|frame| Some((frame.view, locate(&frame.photo)?))).collect();
+    let cylinder = Cylinder::from_views(&located)?;
+    let rays: Vec<Vec<Ray>> =
+        frames.par_iter().map(|frame| grazing_rays(frame, &cylinder).unwrap_or_default()).collect();
+    let (all, frame) = (rays.concat(), axis_frame(cylinder.centre, *cylinder.axis));
+    let abreast: Vec<_> = all.iter().map(|ray| ray.at(abreast_of_axis(&frame, ray))).collect();
+    Some(OutlineFit { fit: fit(first_guess(&frame, &abreast)?, &all)?, rays })
+}
+
+/// Walks towards the axis from both sides, on every row across it, up to the first change from the backdrop.
+fn grazing_rays(frame: &Frame, cylinder: &Cylinder) -> Option<Vec<Ray>> {
+    let view = &frame.view;
+    let light = frame.photo.linear_grey().blurred(0.6, 0.6);
+    // The part's own edge is darker than its middle under the front panel, and the root evens that out.
+    let seen = if frame.light == Light::Front { light.map(f32::sqrt).blurred(0.8, 0.8) } else { light.clone() };
+    let centre = view.project(&cylinder.centre)?.cast::<f32>();
+    let along = (view.project(&(cylinder.centre + *cylinder.axis))?.cast::<f32>() - centre).try_normalize(1e-6)?;
+    let [radius, pitch] =
+        [cylinder.radius, cylinder.pitch].map(|mm| (mm / view.pixel_size_at(&cylinder.centre)) as f32);
+    let (outer, inner) = (1.05 * radius + 0.4 * pitch + 6.0, (0.95 * radius - 1.1 * pitch).max(0.0));
+    let rows = (light.width + light.height) as i32;
+    let middle = (Point2::new(light.width as f32, light.height as f32) / 2.0 - centre).dot(&along).round();
+    let mut rays = Vec::new();
+    for inwards in [Vector2::new(along.y, -along.x), Vector2::new(-along.y, along.x)] {
+        for row in -rows / 2..rows / 2 {
+            let start = centre + along * (middle + row as f32) - inwards * outer;
+            let path = (0..(outer - inner).min(rows as f32) as usize).map(|step| start + inwards * step as f32);
+            let path: Vec<Point2<f32>> = path.filter(|at| light.contains(at.x, at.y)).collect();
+            let edge = first_change(&seen, &path).and_then(|rough| half_height(&light, &seen, rough));
+            rays.extend(edge.map(|edge| view.ray(edge.cast())));
+        }
+    }
+    Some(rays)
+}
+
+fn first_change(picture: &Plane, path: &[Point2<f32>]) -> Option<Point2<f32>> {
+    let values: Vec<f32> = path.iter().map(|at| picture.sample(at.x, at.y)).collect();
+    let backdrop = values.get(..4)?.iter().sum::<f32>() / 4.0;
+    let largest = values.iter().map(|value| (value - backdrop).abs()).fold(0.0, f32::max);
+    let threshold = if largest > 0.5 { 0.4 * largest } else { (0.15 * largest).max(FAINTEST_EDGE) };
+    values.iter().position(|value| (value - backdrop).abs() > threshold).map(|step| path[step])
+}
+
+/// Moves a rough edge along its normal to where the light is half-way between its two sides.
+fn half_height(light: &Plane, smooth: &Plane, mut at: Point2<f32>) -> Option<Point2<f32>> {
+    const STEPS: usize = 14;
+    for _ in 0..2 {
+        let slope = |dx: f32, dy: f32| smooth.sample(at.x + dx, at.y + dy) - smooth.sample(at.x - dx, at.y - dy);
+        let diagonals = [slope(1.0, 1.0), slope(1.0, -1.0)];
+        let gradient = Vector2::new(
+            2.0 * slope(1.0, 0.0) + diagonals[0] + diagonals[1],
+            2.0 * slope(0.0, 1.0) + diagonals[0] - diagonals[1],
+        );
+        let normal = gradient.try_normalize(1e-6)?;
+        let position = |step: f32| at + normal * EDGE_REACH * (2.0 * step / STEPS as f32 - 1.0);
+        if [0.0, STEPS as f32].map(position).iter().any(|end| !light.contains(end.x, end.y)) {
+            return None;
+        }
+        let values: [f32; STEPS + 1] =
+            std::array::from_fn(|step| light.sample(position(step as f32).x, position(step as f32).y));
+        let half = (values[0] + values[1] + values[STEPS - 1] + values[STEPS]) / 4.0;
+        let crossing = (0..STEPS)
+            .filter(|&step| values[step] <= half && half < values[step + 1])
+            .min_by_key(|step| step.abs_diff(STEPS / 2))?;
+        at = position(crossing as f32 + (half - values[crossing]) / (values[crossing + 1] - values[crossing]));
+    }
+    Some(at)
+}

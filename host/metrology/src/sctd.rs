@@ -1,0 +1,183 @@
+//! Slice-curvature tooth detection (SCTD): finds and sizes missing teeth in a cloud.
+//!
+//! The slice follows the crest's helix. Seen along the axis it is a circle, whose curvature jumps where a tooth is
+//! broken. A flat slice would cross from crest to root once a turn, and so have such jumps on a sound thread.
+
+use pitchline_clouds::Point;
+use pitchline_core::stats::{Spread, median, quantile, robust_fit};
+use pitchline_core::thread::Interval;
+
+use crate::fit::Fit;
+use crate::helicoid::Place;
+
+/// The smallest loss that counts, in pitches, where the noise allows.
+pub const SMALLEST_DEPTH: f64 = 0.04;
+/// Half the slice's thickness, in pitches.
+const HALF_SLICE: f64 = 0.1;
+/// A station is the median of this many points in a row.
+const POINTS_PER_STATION: usize = 7;
+/// Losses this close along the crest are one defect, in millimetres.
+const MERGE_GAP: f64 = 1.0;
+/// A jump in curvature counts at this many standard deviations above the usual.
+const JUMP_SIGMAS: f64 = 5.0;
+/// A station that is longer than this, in pitches, could hide a defect.
+const LONGEST_STATION: f64 = 0.6;
+
+/// A piece of crest: the arc at the major radius from the thread's origin, and the loss below the intact crest.
+#[derive(Clone, Copy, Debug)]
+pub struct Station {
+    pub arc: f64,
+    pub loss: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Notch {
+    /// At half the depth.
+    pub centre: Point,
+    pub length: f64,
+    pub width: f64,
+    pub depth: f64,
+    /// Whether the curvature jumps at an end. A loss with no such break is wear, not a missing tooth.
+    pub is_break: bool,
+    /// The crest around the notch, with the arc counted from its centre.
+    pub profile: Vec<Station>,
+}
+
+pub struct CrestSurvey {
+    pub notches: Vec<Notch>,
+    /// The share of the span's crest that has enough points to show a notch.
+    pub seen: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Sample {
+    arc: f64,
+    offset: f64,
+    loss: f64,
+    /// Inside the intact tooth, so on a broken face.
+    is_sunken: bool,
+}
+
+pub fn survey(fit: &Fit, places: &[Place]) -> CrestSurvey {
+    let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
+    let sample = |place: &Place| {
+        let is_sunken = place.distance < -fit.tolerance();
+        let top = if is_sunken { helicoid.major_radius() } else { helicoid.profile.radius(place.offset) };
+        Sample {
+            arc: helicoid.winding(place) * helicoid.major_radius(),
+            offset: place.offset,
+            loss: top - place.radius,
+            is_sunken,
+        }
+    };
+    let on_part = |place: &&Place| {
+        fit.span.contains(place.height - place.offset)
+            && place.radius > helicoid.profile.dimensions.minor_radius - pitch
+    };
+    let in_slice = |sample: &Sample| sample.offset.abs() < HALF_SLICE * pitch;
+    let mut samples: Vec<Sample> =
+        places.iter().filter(on_part).map(sample).filter(|each| each.is_sunken || in_slice(each)).collect();
+    samples.sort_by(|a, b| a.arc.total_cmp(&b.arc));
+    let slice: Vec<Sample> = samples.iter().copied().filter(in_slice).collect();
+    let groups = slice
+        .chunks_exact(POINTS_PER_STATION)
+        .filter(|group| group[POINTS_PER_STATION - 1].arc - group[0].arc < LONGEST_STATION * pitch);
+    let station = |group: &[Sample]| Station {
+        arc: group[POINTS_PER_STATION / 2].arc,
+        loss: median(group.iter().map(|each| each.loss)),
+    };
+    let stations: Vec<Station> = groups.map(station).collect();
+
+    let gaps = stations.windows(2).map(|pair| pair[1].arc - pair[0].arc).filter(|&gap| gap < LONGEST_STATION * pitch);
+    let seen = gaps.sum::<f64>() / (fit.span.width() / helicoid.rise().abs() * helicoid.major_radius());
+    let breaks = curvature_breaks(&stations, helicoid.major_radius(), pitch, fit.noise);
+    let floor = (SMALLEST_DEPTH * pitch).max(1.5 * fit.tolerance());
+    let lost: Vec<Station> =
+        stations.windows(2).filter(|pair| pair[0].loss.min(pair[1].loss) > floor).flatten().copied().collect();
+    let notch = |run: &[Station]| {
+        let extent = Interval { min: run[0].arc, max: run[run.len() - 1].arc };
+        let is_break = breaks.iter().any(|&arc| extent.grown(0.3 * pitch).contains(arc));
+        size(fit, extent, within(&samples, extent.grown(0.3 * pitch), |each| each.arc), &stations, is_break)
+    };
+    CrestSurvey { notches: lost.chunk_by(|a, b| b.arc - a.arc < MERGE_GAP).filter_map(notch).collect(), seen }
+}
+
+/// The items, sorted by arc, that lie in a range of it.
+fn within<T>(items: &[T], range: Interval, arc: impl Fn(&T) -> f64) -> &[T] {
+    &items[items.partition_point(|item| arc(item) < range.min)..items.partition_point(|item| arc(item) <= range.max)]
+}
+
+/// The arcs at which the slice's curvature changes by far more than it does elsewhere.
+fn curvature_breaks(stations: &[Station], major_radius: f64, pitch: f64, noise: f64) -> Vec<f64> {
+    let step = pitch / 8.0;
+    let curve: Vec<(f64, [f64; 2])> = stations
+        .chunk_by(|a, b| (a.arc / step).floor() == (b.arc / step).floor())
+        .map(|bin| {
+            let (arc, loss) = (median(bin.iter().map(|each| each.arc)), median(bin.iter().map(|each| each.loss)));
+            let (sin, cos) = (arc / major_radius).sin_cos();
+            (arc, [(major_radius - loss) * cos, (major_radius - loss) * sin])
+        })
+        .collect();
+    // The curvature of the circle through three points, which needs no even spacing.
+    let curvature = |three: &[(f64, [f64; 2])]| {
+        let [a, b, c] = [0, 1, 2].map(|index| nalgebra::Vector2::from(three[index].1));
+        2.0 * (b - a).perp(&(c - b)) / ((b - a).norm() * (c - b).norm() * (c - a).norm()).max(1e-12)
+    };
+    let jumps: Vec<(f64, f64)> =
+        curve.windows(4).map(|four| (four[1].0, (curvature(&four[1..]) - curvature(four)).abs())).collect();
+    // A sound thread's jumps are all noise, and a noiseless one's are rounding: hence the floor.
+    let floor = noise.max(0.005 * pitch) / (step * step);
+    let threshold = Spread::of(jumps.iter().map(|jump| jump.1)).above(JUMP_SIGMAS).max(floor);
+    jumps.into_iter().filter(|jump| jump.1 > threshold).map(|jump| jump.0).collect()
+}
+
+fn size(fit: &Fit, extent: Interval, near: &[Sample], stations: &[Station], is_break: bool) -> Option<Notch> {
+    let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
+    let sunken: Vec<Sample> = near.iter().copied().filter(|each| each.is_sunken).collect();
+    // The floor is the running median over a third of the notch. The slice alone keeps the flanks' edges out of it.
+    let floor_at = |step: u8| {
+        let middle = extent.min + extent.width() * f64::from(step) / 12.0;
+        let window =
+            within(&sunken, Interval { min: middle, max: middle }.grown(extent.width() / 6.0), |each| each.arc);
+        let mut losses: Vec<f64> =
+            window.iter().filter(|each| each.offset.abs() < 1.5 * HALF_SLICE * pitch).map(|each| each.loss).collect();
+        (losses.len() >= 3).then(|| quantile(&mut losses, 0.5))
+    };
+    let depth = (2..=10).filter_map(floor_at).reduce(f64::max)?;
+    let around = within(stations, extent.grown(pitch), |each| each.arc);
+    let deep = Interval::around(
+        around.iter().filter(|each| each.loss > depth / 2.0 && extent.contains(each.arc)).map(|each| each.arc),
+    )?;
+    let [start, end] = [(deep.min, -1.0), (deep.max, 1.0)].map(|(last_deep, outwards)| {
+        let outer = around
+            .iter()
+            .filter(|each| (each.arc - last_deep) * outwards > 0.0)
+            .map(|each| (each.arc - last_deep).abs());
+        let gap = outer.reduce(f64::min).unwrap_or(0.0).min(LONGEST_STATION * pitch);
+        let rough = last_deep + outwards * gap / 2.0;
+        half_depth_on_wall(&sunken, Interval { min: rough, max: rough }.grown(gap + 0.2 * deep.width()), depth)
+            .unwrap_or(rough)
+    });
+    let middle = (start + end) / 2.0;
+    Some(Notch {
+        centre: helicoid.point(middle / helicoid.major_radius(), 0.0, helicoid.major_radius() - depth / 2.0),
+        length: end - start,
+        width: 2.0 * helicoid.profile.half_width(helicoid.major_radius() - depth),
+        depth,
+        is_break,
+        profile: around.iter().map(|each| Station { arc: each.arc - middle, ..*each }).collect(),
+    })
+}
+
+/// A wall is steep, so the arc is fitted against the loss and not the other way round.
+fn half_depth_on_wall(sunken: &[Sample], range: Interval, depth: f64) -> Option<f64> {
+    let rows: Vec<([f64; 3], f64)> = within(sunken, range, |each| each.arc)
+        .iter()
+        .map(|each| (each.loss / depth - 0.5, each.arc - range.middle()))
+        .filter(|(share, _)| share.abs() < 0.3)
+        .map(|(share, arc)| ([1.0, share, share * share], arc))
+        .collect();
+    let straddles = [-1.0, 1.0].iter().all(|side| rows.iter().filter(|row| row.0[1] * side > 0.0).count() >= 5);
+    let arc = robust_fit(&rows).filter(|_| straddles)?.0[0] + range.middle();
+    range.contains(arc).then_some(arc)
+}

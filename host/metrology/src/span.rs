@@ -1,0 +1,53 @@
+//! Finds where the thread has its full form, between the chamfer and the run-out or the edge of the view.
+
+use std::collections::BTreeMap;
+
+use pitchline_core::thread::Interval;
+
+use crate::helicoid::{Helicoid, Place};
+
+const SLICES_PER_PITCH: i64 = 8;
+const FEWEST_PITCHES: f64 = 1.5;
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    fitting: u32,
+    all: u32,
+}
+
+impl Tally {
+    fn add(&mut self, fits: bool) {
+        self.fitting += u32::from(fits);
+        self.all += 1;
+    }
+
+    fn mostly_fits(&self) -> bool {
+        5 * self.fitting > 3 * self.all
+    }
+}
+
+/// From the first slice of full-form thread to the last. Damage between them, however bad, stays in the span.
+pub fn full_form_span(helicoid: &Helicoid, places: &[Place], noise: f64) -> Option<Interval> {
+    let (size, pitch) = (&helicoid.profile.dimensions, helicoid.pitch());
+    let (thickness, tolerance) = (pitch / SLICES_PER_PITCH as f64, (4.0 * noise).max(0.02 * pitch));
+    let band = Interval { min: size.minor_radius, max: size.major_radius }.grown(0.1 * pitch);
+    let mut slices: BTreeMap<i64, (Tally, Tally)> = BTreeMap::new();
+    for place in places.iter().filter(|place| band.contains(place.radius)) {
+        let (whole, crest) = slices.entry((place.height / thickness).floor() as i64).or_default();
+        whole.add(place.distance.abs() < tolerance);
+        if place.offset.abs() < 0.1 * pitch {
+            crest.add(place.distance.abs() < tolerance);
+        }
+    }
+    // One slice can fit by chance, on a shank say; most of the pitch behind it cannot.
+    let is_end = |index: i64, inwards: i64| {
+        let behind = (0..SLICES_PER_PITCH).filter_map(|step| slices.get(&(index + inwards * step)));
+        slices[&index].1.mostly_fits()
+            && slices[&index].0.mostly_fits()
+            && behind.filter(|slice| slice.0.mostly_fits()).count() >= 6
+    };
+    let first = *slices.keys().find(|&&index| is_end(index, 1))?;
+    let last = *slices.keys().rfind(|&&index| is_end(index, -1))?;
+    let span = Interval { min: (first + 1) as f64 * thickness, max: last as f64 * thickness };
+    (span.width() >= FEWEST_PITCHES * pitch).then_some(span)
+}

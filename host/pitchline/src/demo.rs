@@ -1,0 +1,101 @@
+//! The whole path in one process: the real scan cycle on the twin's pins, the real link, and the real station.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use pitchline_core::files;
+use pitchline_core::manifest::Job;
+use pitchline_core::measurement::Measurement;
+use pitchline_core::region::DefectKind;
+use pitchline_core::thread::Hand;
+use pitchline_core::units::Millimetres;
+use pitchline_rig::config::{Config, EXAMPLE};
+use pitchline_rig::cycle::{Rig, State};
+use pitchline_rig::deliver;
+use pitchline_station::Station;
+use pitchline_twin::board::Twin;
+use pitchline_twin::defect::Defect;
+use pitchline_twin::finish::Finish;
+use pitchline_twin::part::{Part, Spot, Truth};
+use pitchline_twin::studio::Studio;
+use pitchline_vision::Detector;
+use rand::prelude::*;
+
+use crate::commands::{announce, progress, say};
+
+pub fn run() -> Result<()> {
+    let folder = files::create_numbered_folder(Path::new(""), "pitchline-demo")?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let listener = runtime.block_on(pitchline_link::listen(([127, 0, 0, 1], 0).into()))?;
+    let config = Config { host: listener.local_addr()?, ..Config::parse(EXAMPLE)? };
+    runtime.spawn(Station::new(&folder, Box::new(|line| progress(&format!("host: {line}"))))?.serve(listener));
+
+    let part = damaged_part(config.plan.stations_mm[0])?;
+    let truth = part.truth();
+    let twin = Twin::new(part, Studio::default(), config.calibration, config.gearing, Millimetres(7.3));
+    let mut rig = Rig::new(config.clone(), twin.devices())?;
+    progress("twin: A damaged M12 screw is in the chuck; pressing the button");
+    twin.press_button(Duration::from_millis(100)..Duration::from_millis(300));
+    rig.wait_for_press()?;
+    let frames = config.plan.frames();
+    let job = Job { part: Some("Simulated M12 screw".to_owned()), ..Job::default() };
+    let mut recording = rig.scan(job, |state| match state {
+        State::Homing => progress("rig:  Homing the stage"),
+        State::Exposing(shot) if (shot + 1) % 11 == 0 => progress(&format!("rig:  Frame {} of {frames}", shot + 1)),
+        _ => {}
+    })?;
+    progress("rig:  Marking suspect regions");
+    deliver::mark_regions(&mut recording, &Detector::load()?)?;
+    progress(&format!(
+        "rig:  Sending {frames} frames and {} image sets to {}",
+        recording.manifest.image_sets.len(),
+        config.host
+    ));
+    let mut scan_folder = folder.clone();
+    let measurement = deliver::send(&recording, config.host, |name| scan_folder.push(name))?;
+
+    say(&against_truth(&measurement, &truth));
+    announce(&measurement, &scan_folder.join("report"));
+    Ok(())
+}
+
+/// Its tip stands a little below the top of the picture at the given station.
+fn damaged_part(station: Millimetres) -> Result<Part> {
+    let random = &mut StdRng::seed_from_u64(12);
+    let mut part = Part::sound(&"M12x1.75".parse()?, Hand::Right, Finish::ZINC, random);
+    part.part_to_world.translation.z = station.0 + 5.3;
+    let damage = [
+        (DefectKind::MissingTooth, -2.2, -4.5),
+        (DefectKind::MissingTooth, 0.9, -7.5),
+        (DefectKind::Scratch, -0.6, -6.0),
+        (DefectKind::Corrosion, 2.2, -5.5),
+    ];
+    for (kind, angle, height) in damage {
+        part.defects.push(Defect::random(kind, &part, Spot { angle, height }, random));
+    }
+    Ok(part)
+}
+
+fn against_truth(measurement: &Measurement, truth: &[Truth]) -> String {
+    let mut lines = vec!["\nWhat the twin built, against what was measured:".to_owned()];
+    for built in truth {
+        let distance = |position: [f64; 3]| (built.position - pitchline_clouds::Point::from(position)).norm();
+        let found =
+            measurement.defects.iter().find(|found| found.kind == built.kind && distance(found.position_mm) < 1.0);
+        let sizes = found.map_or("not found".to_owned(), |found| {
+            let sizes = [
+                ("length", built.length_mm, found.length_mm),
+                ("depth", built.depth_mm, found.depth_mm),
+                ("area", built.area_mm2, found.area_mm2),
+            ];
+            let pairs: Vec<String> = sizes
+                .iter()
+                .filter_map(|(name, built, found)| Some(format!("{name} {:.3} / {:.3}", (*built)?, (*found)?)))
+                .collect();
+            pairs.join(", ")
+        });
+        lines.push(format!("  {:<15}{sizes}", built.kind.label()));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,55 @@
+//! A defect's profile as inline SVG.
+
+use maud::{Markup, html};
+use pitchline_core::thread::Interval;
+use pitchline_inspection::Plot;
+
+/// The drawing area within a 440 x 240 picture.
+const LEFT: f64 = 58.0;
+const RIGHT: f64 = 430.0;
+const TOP: f64 = 12.0;
+const BOTTOM: f64 = 198.0;
+
+/// Round values within a range, and their labels.
+fn ticks(range: Interval) -> Vec<(f64, String)> {
+    let power = (range.width() / 6.0).log10().floor();
+    let step = [1.0, 2.0, 5.0]
+        .into_iter()
+        .map(|factor| factor * 10f64.powf(power))
+        .find(|step| range.width() / step <= 7.0)
+        .unwrap_or(10f64.powf(power + 1.0));
+    let decimals = (-(step * 1.001).log10().floor()).max(0.0) as usize;
+    let values =
+        ((range.min / step).ceil() as i64..=(range.max / step).floor() as i64).map(|count| count as f64 * step);
+    values.map(|value| (value, format!("{value:.decimals$}"))).collect()
+}
+
+pub fn plot(plot: &Plot) -> Markup {
+    let points: Vec<[f64; 2]> = plot.points.iter().copied().filter(|point| (point[0] + point[1]).is_finite()).collect();
+    let [across, up] = [0, 1].map(|axis| {
+        let range = Interval::around(points.iter().map(|point| point[axis]).chain([0.0]))
+            .unwrap_or(Interval { min: 0.0, max: 0.0 });
+        range.grown(0.04 * range.width() + 1e-3)
+    });
+    let x = |value: f64| format!("{:.1}", LEFT + (value - across.min) / across.width() * (RIGHT - LEFT));
+    let y = |value: f64| format!("{:.1}", BOTTOM - (value - up.min) / up.width() * (BOTTOM - TOP));
+    let line: Vec<String> = points.iter().map(|point| format!("{},{}", x(point[0]), y(point[1]))).collect();
+    html! {
+        svg.plot viewBox="0 0 440 240" role="img" aria-label=(plot.y_label) {
+            @for (value, label) in ticks(across) {
+                line.rule x1=(x(value)) x2=(x(value)) y1=(TOP) y2=(BOTTOM) {}
+                text x=(x(value)) y=(BOTTOM + 15.0) text-anchor="middle" { (label) }
+            }
+            @for (value, label) in ticks(up) {
+                line.rule x1=(LEFT) x2=(RIGHT) y1=(y(value)) y2=(y(value)) {}
+                text x=(LEFT - 6.0) y=(y(value)) dy="4" text-anchor="end" { (label) }
+            }
+            @for end in plot.length.iter().flat_map(|length| [-length / 2.0, length / 2.0]) {
+                line.end x1=(x(end)) x2=(x(end)) y1=(TOP) y2=(BOTTOM) {}
+            }
+            polyline points=(line.join(" ")) {}
+            text x=((LEFT + RIGHT) / 2.0) y="233" text-anchor="middle" { (plot.x_label) }
+            text transform="translate(13 105) rotate(-90)" text-anchor="middle" { (plot.y_label) }
+        }
+    }
+}

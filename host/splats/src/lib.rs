@@ -1,0 +1,14 @@
+//! Gaussian splats on the CPU: a differentiable rasteriser, an optimiser with densification, and stereo seeding.
+
+mod adam;
+mod densify;
+pub mod optimise;
+mod project;
+pub mod raster;
+pub mod reconstruct;
+mod splat;
+mod stereo;
+pub mod target;
+mod tile;
+
+pub use splat::Splat;

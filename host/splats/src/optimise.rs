@@ -1,0 +1,79 @@
+//! Fits splats to pictures by gradient descent.
+
+use crate::adam::{self, Moments};
+use crate::densify::densify;
+use crate::raster::{DrawOrder, Rasteriser};
+use crate::splat::Splat;
+use crate::target::Target;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    /// How often each picture is visited.
+    pub rounds: usize,
+    /// The size of a pixel on the object, which sets the steps of the positions and bounds the scales.
+    pub pixel_mm: f32,
+    /// A position's first steps, in pixels. They shrink to a tenth by the end.
+    pub step_px: f32,
+    /// Splats are split after every this many rounds, in the first two thirds.
+    pub densify_every: usize,
+    /// The share of the splats that is split each time.
+    pub densify_share: f64,
+    pub order: DrawOrder,
+}
+
+/// Losses are means over the weighted pixels of a round.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outcome {
+    pub first_loss: f64,
+    pub last_loss: f64,
+    pub iterations: usize,
+    pub evaluations: u64,
+}
+
+/// A standard deviation stays between these, in pixels.
+const SCALE_RANGE_PX: [f32; 2] = [0.02, 6.0];
+
+/// `on_round` is told how many rounds are done.
+pub fn optimise(
+    splats: &mut Vec<Splat>,
+    targets: &[Target],
+    schedule: &Schedule,
+    mut on_round: impl FnMut(usize),
+) -> Outcome {
+    let mut rasteriser = Rasteriser::new(schedule.order);
+    let (mut moments, mut pulls) = (vec![Moments::default(); splats.len()], vec![0.0; splats.len()]);
+    let (mut gradients, mut outcome) = (Vec::new(), Outcome::default());
+    let [thinnest, widest] = SCALE_RANGE_PX.map(|pixels| (pixels * schedule.pixel_mm).ln());
+    // Neighbouring pictures pull alike, so they are visited far apart.
+    let mut order: Vec<usize> = (0..targets.len()).collect();
+    order.sort_by_key(|&index| (index as u32).reverse_bits());
+    for round in 1..=schedule.rounds {
+        let decay = 0.1f32.powf(round as f32 / schedule.rounds as f32);
+        let rates = Splat {
+            position: [schedule.step_px * schedule.pixel_mm * decay; 3],
+            log_scale: [0.02 * decay.sqrt(); 3],
+            rotation: [0.01 * decay.sqrt(); 4],
+            colour: [0.015 * decay.sqrt(); 3],
+            opacity_logit: 0.05,
+        };
+        let mut loss = 0.0;
+        for target in order.iter().map(|&index| &targets[index]) {
+            loss += rasteriser.differentiate(splats, target, &mut gradients) / f64::from(target.total_weight);
+            adam::step(splats, &mut moments, &gradients, &rates);
+            pulls.iter_mut().zip(rasteriser.pulls()).for_each(|(sum, pull)| *sum += pull);
+        }
+        for splat in splats.iter_mut() {
+            splat.log_scale = splat.log_scale.map(|scale| scale.max(thinnest).min(widest));
+        }
+        if round % schedule.densify_every == 0 && 3 * round <= 2 * schedule.rounds {
+            densify(splats, &mut moments, &pulls, schedule.densify_share);
+            pulls = vec![0.0; splats.len()];
+        }
+        outcome.last_loss = loss / targets.len() as f64;
+        if round == 1 {
+            outcome.first_loss = outcome.last_loss;
+        }
+        on_round(round);
+    }
+    Outcome { iterations: schedule.rounds * targets.len(), evaluations: rasteriser.evaluations, ..outcome }
+}

@@ -1,0 +1,182 @@
+//! First surface points for any object, by sweeping depths and keeping what several photos agree on.
+
+use nalgebra::{Point2, Point3, Vector3};
+use pitchline_core::camera::View;
+use pitchline_core::plane::Plane;
+use pitchline_core::stats::vertex_offset;
+use rayon::prelude::*;
+
+/// Pixels are matched in square blocks, each with its own depth range, by windows of 2 * HALF + 1.
+const BLOCK: usize = 28;
+const HALF: usize = 2;
+const PADDED: usize = BLOCK + 2 * HALF;
+/// A window with a lower standard deviation shows nothing to match.
+const LEAST_CONTRAST: f32 = 0.008;
+const LEAST_CORRELATION: f32 = 0.6;
+/// Partners look at the scene from this many degrees apart, ideally.
+const BEST_ANGLE: f64 = 15.0;
+
+/// A grey picture with no distortion.
+pub struct Picture {
+    pub view: View,
+    pub grey: Plane,
+}
+
+/// A surface point, and the picture and pixel that it came from.
+pub struct Match {
+    pub point: Point3<f64>,
+    pub picture: usize,
+    pub pixel: (usize, usize),
+}
+
+pub fn matches(pictures: &[Picture]) -> Vec<Match> {
+    let partners: Vec<Vec<usize>> = (0..pictures.len()).map(|own| partners(pictures, own)).collect();
+    let depth_of = |(picture, partners): (&Picture, &Vec<usize>)| {
+        depth_map(picture, &partners.iter().take(3).map(|&other| &pictures[other]).collect::<Vec<_>>())
+    };
+    let depths: Vec<Plane> = pictures.par_iter().zip(&partners).map(depth_of).collect();
+    let confirmed = |own: usize| {
+        let (view, depth, partners, depths) = (&pictures[own].view, &depths[own], &partners[own], &depths);
+        let cells = (0..depth.values.len()).map(|index| (index % depth.width, index / depth.width));
+        cells.filter(move |&pixel| depth[pixel] > 0.0).filter_map(move |pixel| {
+            let point = lift(view, Point2::new(pixel.0 as f64 + 0.5, pixel.1 as f64 + 0.5), depth[pixel].into());
+            let second_opinion = |&other: &usize| {
+                let (view, depth) = (&pictures[other].view, &depths[other]);
+                let at = view.project(&point).filter(|at| depth.contains(at.x as f32, at.y as f32))?;
+                let theirs = lift(view, at, depth[(at.x as usize, at.y as usize)].into());
+                ((theirs - point).norm() < 2.0 * view.pixel_size_at(&point)).then_some(theirs.coords)
+            };
+            let agreeing: Vec<Vector3<f64>> = partners.iter().filter_map(second_opinion).collect();
+            let mean = (point + agreeing.iter().sum::<Vector3<f64>>()) / (agreeing.len() + 1) as f64;
+            (!agreeing.is_empty()).then_some(Match { point: mean, picture: own, pixel })
+        })
+    };
+    (0..pictures.len()).into_par_iter().flat_map_iter(confirmed).collect()
+}
+
+fn lift(view: &View, pixel: Point2<f64>, depth: f64) -> Point3<f64> {
+    view.world_to_camera.inverse_transform_point(&(view.lens.direction(pixel) * depth).into())
+}
+
+/// Up to six other pictures, those nearest to the best angle first.
+fn partners(pictures: &[Picture], own: usize) -> Vec<usize> {
+    let view = &pictures[own].view;
+    let angle = |other: usize| pictures[other].view.forward().angle(&view.forward()).to_degrees();
+    let baseline = |other: usize| (pictures[other].view.centre() - view.centre()).norm();
+    let widest = (0..pictures.len()).map(baseline).fold(0.0, f64::max);
+    let mut others: Vec<usize> =
+        (0..pictures.len()).filter(|&other| angle(other) < 55.0 && baseline(other) > 0.02 * widest).collect();
+    others.sort_by(|&a, &b| (angle(a) - BEST_ANGLE).abs().total_cmp(&(angle(b) - BEST_ANGLE).abs()));
+    others.truncate(6);
+    others
+}
+
+type Padded = [[f32; PADDED]; PADDED];
+type Block = [[f32; BLOCK]; BLOCK];
+
+fn window_means(value: impl Fn(usize, usize) -> f32) -> Block {
+    let mut columns = [[0.0; PADDED]; BLOCK];
+    for (y, row) in columns.iter_mut().enumerate() {
+        *row = std::array::from_fn(|x| (0..=2 * HALF).map(|down| value(x, y + down)).sum::<f32>());
+    }
+    columns.map(|row| {
+        std::array::from_fn(|x| row[x..=x + 2 * HALF].iter().sum::<f32>() * (1.0 / (2 * HALF + 1).pow(2) as f32))
+    })
+}
+
+/// Zero where no depth was found.
+fn depth_map(own: &Picture, partners: &[&Picture]) -> Plane {
+    let mut depths = Plane::filled(own.grey.width, own.grey.height, 0.0);
+    for top in (0..depths.height).step_by(BLOCK) {
+        for left in (0..depths.width).step_by(BLOCK) {
+            let Some(block) = sweep(own, partners, Point2::new(left, top).map(|edge| edge as f64 + 0.5 - HALF as f64))
+            else {
+                continue;
+            };
+            for y in top..(top + BLOCK).min(depths.height) {
+                for x in left..(left + BLOCK).min(depths.width) {
+                    depths[(x, y)] = block[y - top][x - left];
+                }
+            }
+        }
+    }
+    depths
+}
+
+/// Inverse depths, about a pixel apart in the first partner, at which that partner sees a pixel's ray.
+fn inverse_depths(own: &View, partner: &Picture, pixel: Point2<f64>) -> Vec<f64> {
+    let baseline = (own.centre() - partner.view.centre()).norm();
+    let step = 1.0 / (baseline * partner.view.lens.focal_px[0]);
+    let margin = BLOCK as f64;
+    let in_sight = |at: Point2<f64>| {
+        (-margin..partner.grey.width as f64 + margin).contains(&at.x)
+            && (-margin..partner.grey.height as f64 + margin).contains(&at.y)
+    };
+    // Nothing nearer than the baseline looks alike in both.
+    let all = (1..=(1.0 / (baseline * step)).min(8000.0) as usize).map(|index| index as f64 * step);
+    all.filter(|inverse| partner.view.project(&lift(own, pixel, 1.0 / inverse)).is_some_and(in_sight)).collect()
+}
+
+/// `corner` is the centre of the padded block's first pixel.
+fn sweep(own: &Picture, partners: &[&Picture], corner: Point2<f64>) -> Option<Block> {
+    let patch: Padded = std::array::from_fn(|y| {
+        std::array::from_fn(|x| own.grey.sample(corner.x as f32 + x as f32, corner.y as f32 + y as f32))
+    });
+    let (mean, square) = (window_means(|x, y| patch[y][x]), window_means(|x, y| patch[y][x] * patch[y][x]));
+    let variance: Block = std::array::from_fn(|y| std::array::from_fn(|x| square[y][x] - mean[y][x] * mean[y][x]));
+    let textured = |variance: f32| variance > LEAST_CONTRAST * LEAST_CONTRAST;
+    if variance.as_flattened().iter().filter(|&&variance| textured(variance)).count() < 8 {
+        return None;
+    }
+    let middle = corner + nalgebra::Vector2::repeat(PADDED as f64 / 2.0);
+    let inverses = inverse_depths(&own.view, partners.first()?, middle);
+    let correlate = |partner: &Picture, depth: f64| {
+        // Over one block the mapping between the pictures is as good as bilinear.
+        let last = (PADDED - 1) as f64;
+        let corners = [[0.0, 0.0], [last, 0.0], [0.0, last], [last, last]].map(|[x, y]| {
+            partner
+                .view
+                .project(&lift(&own.view, Point2::new(corner.x + x, corner.y + y), depth))
+                .map(|at| at.coords.cast::<f32>())
+        });
+        let [Some(top_left), Some(top_right), Some(bottom_left), Some(bottom_right)] = corners else { return None };
+        corners.iter().flatten().find(|at| partner.grey.contains(at.x, at.y))?;
+        let theirs: Padded = std::array::from_fn(|y| {
+            let (left, right) = (
+                top_left.lerp(&bottom_left, y as f32 / last as f32),
+                top_right.lerp(&bottom_right, y as f32 / last as f32),
+            );
+            let step = (right - left) / last as f32;
+            std::array::from_fn(|x| partner.grey.sample(left.x + step.x * x as f32, left.y + step.y * x as f32))
+        });
+        let (their_mean, their_square) =
+            (window_means(|x, y| theirs[y][x]), window_means(|x, y| theirs[y][x] * theirs[y][x]));
+        let product = window_means(|x, y| theirs[y][x] * patch[y][x]);
+        let correlation = |x: usize, y: usize| {
+            let their_variance = their_square[y][x] - their_mean[y][x] * their_mean[y][x];
+            (product[y][x] - mean[y][x] * their_mean[y][x]) / ((variance[y][x] + 1e-5) * (their_variance + 1e-5)).sqrt()
+        };
+        Some::<Block>(std::array::from_fn(|y| std::array::from_fn(|x| correlation(x, y))))
+    };
+    // One partner may be blocked, so the best one counts for most.
+    let score = |inverse: &f64| {
+        let (mut best, mut second) = ([[0.0f32; BLOCK]; BLOCK], [[0.0f32; BLOCK]; BLOCK]);
+        for correlation in partners.iter().filter_map(|partner| correlate(partner, 1.0 / inverse)) {
+            for ((best, second), &value) in
+                best.as_flattened_mut().iter_mut().zip(second.as_flattened_mut()).zip(correlation.as_flattened())
+            {
+                (*best, *second) = (best.max(value), second.max(best.min(value)));
+            }
+        }
+        let share = if partners.len() > 1 { 0.35 } else { 0.0 };
+        std::array::from_fn(|y| std::array::from_fn(|x| best[y][x] + share * (second[y][x] - best[y][x])))
+    };
+    let scores: Vec<Block> = inverses.iter().map(score).collect();
+    let depth = |x: usize, y: usize| {
+        let best = (1..scores.len().checked_sub(1)?).max_by(|&a, &b| scores[a][y][x].total_cmp(&scores[b][y][x]))?;
+        let [before, peak, after] = [best - 1, best, best + 1].map(|index| f64::from(scores[index][y][x]));
+        let inverse = inverses[best] + vertex_offset(before, peak, after) * (inverses[best + 1] - inverses[best]);
+        (textured(variance[y][x]) && peak > LEAST_CORRELATION.into()).then_some(1.0 / inverse as f32)
+    };
+    Some(std::array::from_fn(|y| std::array::from_fn(|x| depth(x, y).unwrap_or(0.0))))
+}

@@ -1,0 +1,97 @@
+//! A photo, or part of one, as the rasteriser wants it: free of distortion and cut into tiles.
+
+use nalgebra::{IsometryMatrix3, Point2, Vector2};
+use pitchline_core::camera::{Lens, View};
+use pitchline_core::intake::Photo;
+use pitchline_core::plane::Plane;
+use pitchline_core::region::PixelBox;
+
+use crate::tile::{SIDE, Tile, pixel_in_tile};
+
+/// An ideal camera on a window of a view.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    /// The window as a view of its own, with no distortion.
+    pub view: View,
+    source: Lens,
+}
+
+impl Window {
+    /// `bounds` is in the view's undistorted pixels; `shrink` of those make one pixel of the window.
+    pub fn new(view: &View, bounds: PixelBox, shrink: f64) -> Self {
+        let (source, corner) = (view.lens, [bounds.left, bounds.top].map(|edge| f64::from(edge.floor())));
+        let [width, height] =
+            [bounds.width(), bounds.height()].map(|size| (f64::from(size) / shrink).ceil().max(1.0) as u32);
+        let lens = Lens {
+            focal_px: source.focal_px.map(|focal| focal / shrink),
+            centre_px: [0, 1].map(|axis| (source.centre_px[axis] - corner[axis]) / shrink),
+            ..Lens::pinhole(width, height, 1.0)
+        };
+        Self { view: View { lens, ..*view }, source }
+    }
+
+    pub fn whole(view: &View, shrink: f64) -> Self {
+        Self::new(view, [0.0, 0.0, view.lens.width as f32, view.lens.height as f32].into(), shrink)
+    }
+
+    /// The photo's red, green and blue through this window, and a plane that is 1 where the photo reaches.
+    pub fn cut(&self, photo: &Photo) -> ([Plane; 3], Plane) {
+        let lens = &self.view.lens;
+        let mut covered = Plane::filled(lens.width as usize, lens.height as usize, 0.0);
+        let mut channels = [(); 3].map(|()| covered.clone());
+        let samples = (self.source.focal_px[0] / lens.focal_px[0] - 0.2).ceil().max(1.0) as usize;
+        let share = 1.0 / (samples * samples) as f32;
+        for y in 0..covered.height * samples {
+            for x in 0..covered.width * samples {
+                let own = Point2::new(x as f64 + 0.5, y as f64 + 0.5) / samples as f64;
+                let at = self
+                    .source
+                    .pixel(Vector2::from_fn(|axis, _| (own[axis] - lens.centre_px[axis]) / lens.focal_px[axis]));
+                let inside =
+                    (0.0..self.source.width.into()).contains(&at.x) && (0.0..self.source.height.into()).contains(&at.y);
+                let cell = (x / samples, y / samples);
+                covered[cell] += if inside { share } else { 0.0 };
+                for (channel, value) in channels.iter_mut().zip(photo.sample(at.x as f32, at.y as f32)) {
+                    channel[cell] += value * share;
+                }
+            }
+        }
+        (channels, covered)
+    }
+}
+
+/// What the splats should look like from one camera.
+pub struct Target {
+    pub(crate) world_to_camera: IsometryMatrix3<f32>,
+    pub(crate) focal: Vector2<f32>,
+    pub(crate) centre: Vector2<f32>,
+    pub(crate) size: [usize; 2],
+    pub(crate) tiles_across: usize,
+    pub(crate) tiles: Vec<Tile>,
+    pub(crate) total_weight: f32,
+}
+
+impl Target {
+    /// `view` has no distortion. `weights` says how much each pixel counts in the loss.
+    pub fn new(view: &View, channels: &[Plane; 3], weights: &Plane) -> Self {
+        let tiles_across = weights.width.div_ceil(SIDE);
+        let mut tiles = vec![Tile::default(); tiles_across * weights.height.div_ceil(SIDE)];
+        for y in 0..weights.height {
+            for x in 0..weights.width {
+                let (tile, (block, lane)) = (&mut tiles[y / SIDE * tiles_across + x / SIDE], pixel_in_tile(x, y));
+                for (channel, plane) in channels.iter().chain([weights]).enumerate() {
+                    tile.0[block][channel][lane] = plane[(x, y)];
+                }
+            }
+        }
+        Self {
+            world_to_camera: nalgebra::convert(view.world_to_camera.cast::<f32>()),
+            focal: Vector2::from(view.lens.focal_px).cast(),
+            centre: Vector2::from(view.lens.centre_px).cast(),
+            size: [weights.width, weights.height],
+            tiles_across,
+            tiles,
+            total_weight: weights.values.iter().sum::<f32>().max(1.0),
+        }
+    }
+}
