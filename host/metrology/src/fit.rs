@@ -52,6 +52,13 @@ impl Fit {
     pub fn tolerance(&self) -> f64 {
         (4.0 * self.noise).max(0.008 * self.helicoid.pitch())
     }
+
+    /// Whether leaving the surface here is a fault. A groove that ends at one angle does so over a whole pitch of
+    /// height, so metal in the span's first and last half groove is the run-out.
+    pub fn answers_for(&self, place: &Place) -> bool {
+        let fills_groove = place.distance > 0.0 && place.radius < self.helicoid.major_radius() + self.tolerance();
+        self.span.grown(if fills_groove { -0.6 * self.helicoid.pitch() } else { 0.0 }).contains(place.height)
+    }
 }
 
 pub fn places(helicoid: &Helicoid, contacts: &[impl Contact]) -> Vec<Place> {

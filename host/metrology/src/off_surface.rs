@@ -29,7 +29,7 @@ pub fn patches(fit: &Fit, points: &[Point], places: &[Place], notches: &[Notch])
     // Deeper than a pitch below the roots is a bore or a socket, not the thread.
     let is_off = |place: &Place| {
         place.distance.abs() > floor
-            && fit.span.contains(place.height)
+            && fit.answers_for(place)
             && place.radius > helicoid.profile.dimensions.minor_radius - pitch
     };
     let in_notch =

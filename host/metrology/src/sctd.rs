@@ -3,6 +3,7 @@
 //! The slice follows the crest's helix. Seen along the axis it is a circle, whose curvature jumps where a tooth is
 //! broken. A flat slice would cross from crest to root once a turn, and so have such jumps on a sound thread.
 
+use nalgebra::Vector2;
 use pitchline_clouds::Point;
 use pitchline_core::stats::{Spread, median, quantile, robust_fit};
 use pitchline_core::thread::Interval;
@@ -90,13 +91,13 @@ pub fn survey(fit: &Fit, places: &[Place]) -> CrestSurvey {
 
     let gaps = stations.windows(2).map(|pair| pair[1].arc - pair[0].arc).filter(|&gap| gap < LONGEST_STATION * pitch);
     let seen = gaps.sum::<f64>() / (fit.span.width() / helicoid.rise().abs() * helicoid.major_radius());
-    let breaks = curvature_breaks(&stations, helicoid.major_radius(), pitch, fit.noise);
     let floor = (SMALLEST_DEPTH * pitch).max(1.5 * fit.tolerance());
+    let breaks = curvature_breaks(fit, &stations, floor);
     let lost: Vec<Station> =
         stations.windows(2).filter(|pair| pair[0].loss.min(pair[1].loss) > floor).flatten().copied().collect();
     let notch = |run: &[Station]| {
         let extent = Interval { min: run[0].arc, max: run[run.len() - 1].arc };
-        let is_break = breaks.iter().any(|&arc| extent.grown(0.3 * pitch).contains(arc));
+        let is_break = breaks.iter().any(|&arc| extent.grown(0.5 * pitch).contains(arc));
         size(fit, extent, within(&samples, extent.grown(0.3 * pitch), |each| each.arc), &stations, is_break)
     };
     CrestSurvey { notches: lost.chunk_by(|a, b| b.arc - a.arc < MERGE_GAP).filter_map(notch).collect(), seen }
@@ -107,28 +108,27 @@ fn within<T>(items: &[T], range: Interval, arc: impl Fn(&T) -> f64) -> &[T] {
     &items[items.partition_point(|item| arc(item) < range.min)..items.partition_point(|item| arc(item) <= range.max)]
 }
 
-/// The arcs at which the slice's curvature changes by far more than it does elsewhere.
-fn curvature_breaks(stations: &[Station], major_radius: f64, pitch: f64, noise: f64) -> Vec<f64> {
-    let step = pitch / 8.0;
-    let curve: Vec<(f64, [f64; 2])> = stations
-        .chunk_by(|a, b| (a.arc / step).floor() == (b.arc / step).floor())
-        .map(|bin| {
-            let (arc, loss) = (median(bin.iter().map(|each| each.arc)), median(bin.iter().map(|each| each.loss)));
-            let (sin, cos) = (arc / major_radius).sin_cos();
-            (arc, [(major_radius - loss) * cos, (major_radius - loss) * sin])
-        })
-        .collect();
+/// The arcs at which the slice's curvature changes by far more than it does where less than `sound` is lost.
+fn curvature_breaks(fit: &Fit, stations: &[Station], sound: f64) -> Vec<f64> {
+    let (radius, step) = (fit.helicoid.major_radius(), fit.helicoid.pitch() / 4.0);
+    let merge = |bin: &[Station]| Station {
+        arc: median(bin.iter().map(|each| each.arc)),
+        loss: median(bin.iter().map(|each| each.loss)),
+    };
+    let curve: Vec<Station> =
+        stations.chunk_by(|a, b| (a.arc / step).floor() == (b.arc / step).floor()).map(merge).collect();
     // The curvature of the circle through three points, which needs no even spacing.
-    let curvature = |three: &[(f64, [f64; 2])]| {
-        let [a, b, c] = [0, 1, 2].map(|index| nalgebra::Vector2::from(three[index].1));
+    let curvature = |three: &[Station]| {
+        let [a, b, c] = [three[0], three[1], three[2]]
+            .map(|Station { arc, loss }| Vector2::new((arc / radius).cos(), (arc / radius).sin()) * (radius - loss));
         2.0 * (b - a).perp(&(c - b)) / ((b - a).norm() * (c - b).norm() * (c - a).norm()).max(1e-12)
     };
-    let jumps: Vec<(f64, f64)> =
-        curve.windows(4).map(|four| (four[1].0, (curvature(&four[1..]) - curvature(four)).abs())).collect();
-    // A sound thread's jumps are all noise, and a noiseless one's are rounding: hence the floor.
-    let floor = noise.max(0.005 * pitch) / (step * step);
-    let threshold = Spread::of(jumps.iter().map(|jump| jump.1)).above(JUMP_SIGMAS).max(floor);
-    jumps.into_iter().filter(|jump| jump.1 > threshold).map(|jump| jump.0).collect()
+    let jump = |four: &[Station]| (curvature(&four[1..]) - curvature(four)).abs();
+    let usual = Spread::of(curve.windows(4).filter(|four| four.iter().all(|each| each.loss < sound)).map(jump));
+    // A noiseless thread's jumps are mere rounding: hence the floor. The ceiling is a turn of 30 degrees in one step,
+    // which is a break however noisy the rest is.
+    let threshold = usual.above(JUMP_SIGMAS).max(0.04 / step).min(0.5 / step);
+    curve.windows(4).filter(|four| jump(four) > threshold).map(|four| (four[1].arc + four[2].arc) / 2.0).collect()
 }
 
 fn size(fit: &Fit, extent: Interval, near: &[Sample], stations: &[Station], is_break: bool) -> Option<Notch> {

@@ -26,25 +26,36 @@ impl Tally {
     }
 }
 
+/// A chamfer shows first on the crests, and a run-out first in the roots.
+#[derive(Clone, Copy, Default)]
+struct Slice {
+    whole: Tally,
+    crest: Tally,
+    root: Tally,
+}
+
 /// From the first slice of full-form thread to the last. Damage between them, however bad, stays in the span.
 pub fn full_form_span(helicoid: &Helicoid, places: &[Place], noise: f64) -> Option<Interval> {
     let (size, pitch) = (&helicoid.profile.dimensions, helicoid.pitch());
     let (thickness, tolerance) = (pitch / SLICES_PER_PITCH as f64, (4.0 * noise).max(0.02 * pitch));
     let band = Interval { min: size.minor_radius, max: size.major_radius }.grown(0.1 * pitch);
-    let mut slices: BTreeMap<i64, (Tally, Tally)> = BTreeMap::new();
+    let mut slices: BTreeMap<i64, Slice> = BTreeMap::new();
     for place in places.iter().filter(|place| band.contains(place.radius)) {
-        let (whole, crest) = slices.entry((place.height / thickness).floor() as i64).or_default();
+        let Slice { whole, crest, root } = slices.entry((place.height / thickness).floor() as i64).or_default();
         whole.add(place.distance.abs() < tolerance);
         if place.offset.abs() < 0.1 * pitch {
             crest.add(place.distance.abs() < tolerance);
+        } else if place.offset.abs() > 0.4 * pitch {
+            root.add(place.distance.abs() < tolerance);
         }
     }
     // One slice can fit by chance, on a shank say; most of the pitch behind it cannot.
     let is_end = |index: i64, inwards: i64| {
         let behind = (0..SLICES_PER_PITCH).filter_map(|step| slices.get(&(index + inwards * step)));
-        slices[&index].1.mostly_fits()
-            && slices[&index].0.mostly_fits()
-            && behind.filter(|slice| slice.0.mostly_fits()).count() >= 6
+        let Slice { whole, crest, root } = slices[&index];
+        // Many scanners do not reach the roots, so a slice may have none.
+        let is_full = whole.mostly_fits() && crest.mostly_fits() && (root.all == 0 || root.mostly_fits());
+        is_full && behind.filter(|slice| slice.whole.mostly_fits()).count() >= 6
     };
     let first = *slices.keys().find(|&&index| is_end(index, 1))?;
     let last = *slices.keys().rfind(|&&index| is_end(index, -1))?;

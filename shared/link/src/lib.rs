@@ -104,3 +104,15 @@ impl RigConnection {
         self.0.send(message).await
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_addresses_are_allowed() {
+        for (address, allowed) in [("127.0.0.1:1", true), ("[::1]:1", true), ("0.0.0.0:1", false), ("[::]:1", false)] {
+            assert_eq!(require_loopback(address.parse().unwrap()).is_ok(), allowed);
+        }
+    }
+}

@@ -20,11 +20,24 @@ const MOST_PIXELS_PER_PITCH: f64 = 110.0;
 /// Blur radii in pixels. Each channel is the difference of two that follow each other.
 const BANDS: [f32; 4] = [0.5, 1.5, 3.5, 8.0];
 
+/// The typical size of the values in a close-up.
+pub const DETAIL_SIZE: f32 = 0.2;
+
+/// What a site is rebuilt for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Contrast is evened out, so that all texture counts towards the depth.
+    Depth,
+    /// Contrast is kept, so that the splats crowd on the strongest marks.
+    Density,
+}
+
 /// A piece of the thread, by angle and level.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Site {
     pub angles: Interval,
     pub levels: Interval,
+    pub purpose: Purpose,
 }
 
 impl Site {
@@ -38,7 +51,7 @@ impl Site {
 
     /// The box in which a view shows the site.
     pub fn bounds_in(&self, helicoid: &Helicoid, view: &View) -> Option<PixelBox> {
-        let (Self { angles, levels }, mut corners) = (self, Vec::new());
+        let (Self { angles, levels, .. }, mut corners) = (self, Vec::new());
         for angle in [angles.min, angles.middle(), angles.max] {
             for level in [levels.min, levels.max] {
                 for radius in [helicoid.profile.dimensions.minor_radius, helicoid.major_radius()] {
@@ -51,7 +64,7 @@ impl Site {
 }
 
 /// One view of a site. Highlights move with the light and would pass for depth, so the channels hold only detail: three
-/// bands of the brightness's logarithm, each scaled to the contrast around it.
+/// bands of the brightness's logarithm.
 pub struct CloseUp {
     pub view: View,
     pub obliquity: f64,
@@ -88,19 +101,18 @@ pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Vec<Cl
         });
         let blurred = BANDS.map(|sigma| grey.blurred(sigma, sigma));
         let bands = [0, 1, 2].map(|band| {
-            levelled(
-                &blurred[band].zip(&blurred[band + 1], |fine, coarse| fine - coarse),
-                2.0 * BANDS[band + 1].min(4.0),
-            )
+            let detail = blurred[band].zip(&blurred[band + 1], |fine, coarse| fine - coarse);
+            if site.purpose == Purpose::Depth { levelled(&detail, 2.0 * BANDS[band + 1].min(4.0)) } else { detail }
         });
         Some(CloseUp { view: window.view, obliquity: viewer.obliquity(angle), bands, covered })
     };
     thinned(&facing, MOST_VIEWS).into_iter().filter_map(close_up).collect()
 }
 
-/// Scales detail to a size near 0.2, part way between its local and its overall contrast.
+/// Scales detail to about `DETAIL_SIZE`, part way between its local and its overall contrast.
 fn levelled(detail: &Plane, sigma: f32) -> Plane {
     let power = detail.map(|value| value * value);
     let overall = power.values.iter().sum::<f32>() / power.values.len() as f32;
-    detail.zip(&power.blurred(sigma, sigma), |value, local| 0.2 * value / (local + 0.25 * overall + 1e-6).sqrt())
+    detail
+        .zip(&power.blurred(sigma, sigma), |value, local| DETAIL_SIZE * value / (local + 0.25 * overall + 1e-6).sqrt())
 }

@@ -3,9 +3,10 @@
 use std::f32::consts::PI;
 
 use nalgebra::{Point2, Vector2};
+use pitchline_clouds::Point;
 use pitchline_core::plane::Plane;
 use pitchline_core::region::DefectKind;
-use pitchline_core::stats::noise;
+use pitchline_core::stats::{median, noise};
 use rayon::prelude::*;
 
 use super::unrolled::Unrolled;
@@ -20,6 +21,9 @@ const FILTER_WIDTH: f32 = 0.018;
 const RAISE: f32 = 6.5;
 const GROW: f32 = 4.5;
 const SHORTEST: f32 = 0.3;
+/// The least contrast, as a share of the brightness: over all views, and between head-on and oblique ones. Tool marks
+/// and the edges of highlights draw fainter lines on sound thread.
+const FAINTEST: [f32; 2] = [0.12, 0.2];
 /// The scatter is taken as at least this share of the brightness.
 const LEAST_SCATTER: f32 = 0.004;
 
@@ -36,11 +40,12 @@ pub struct Scratch {
     pub ends: [[f32; 2]; 2],
 }
 
-/// Strongest first. None lies where `ignored` is above zero.
-pub fn scratches(map: &Unrolled, ignored: &Plane) -> Vec<Scratch> {
+/// Strongest first. None lies where `ignored` is above zero. Near `hints`, where the network saw a scratch, a line need
+/// stand out less from the noise.
+pub fn scratches(map: &Unrolled, ignored: &Plane, hints: &[Point]) -> Vec<Scratch> {
     let narrow = map.grid.cells(FILTER_WIDTH).max(0.7);
     let mut found: Vec<(f32, Line, Scratch)> = Vec::new();
-    for plane in [&map.brightness, &map.sheen] {
+    for (plane, faintest) in [&map.brightness, &map.sheen].into_iter().zip(FAINTEST) {
         let ridges =
             plane.blurred(narrow, narrow).zip(&plane.blurred(3.5 * narrow, 3.5 * narrow), |near, around| near - around);
         let ridges = map
@@ -48,14 +53,17 @@ pub fn scratches(map: &Unrolled, ignored: &Plane) -> Vec<Scratch> {
             .zip(ignored, |score, ignored| if ignored > 0.0 { 0.0 } else { score });
         let scores = line_scores(map, &ridges);
         for patch in scores.patches_above(GROW) {
-            let Some(&peak) =
-                patch.iter().max_by(|&&a, &&b| scores[a].total_cmp(&scores[b])).filter(|&&peak| scores[peak] > RAISE)
-            else {
-                continue;
-            };
+            let Some(&peak) = patch.iter().max_by(|&&a, &&b| scores[a].total_cmp(&scores[b])) else { continue };
             let start = Point2::new(peak.0 as f32 + 0.5, peak.1 as f32 + 0.5);
+            let is_hinted =
+                hints.iter().any(|hint| (hint - map.grid.point(start.into())).norm() < map.grid.fit.helicoid.pitch());
+            if scores[peak] < RAISE && !is_hinted {
+                continue;
+            }
             let (line, sign) = follow(&ridges, start, map.grid.cells(FILTER_LENGTH));
-            found.extend(measure(map, plane, line, sign, narrow).map(|(line, scratch)| (scores[peak], line, scratch)));
+            found.extend(
+                measure(map, plane, line, sign, narrow, faintest).map(|(line, scratch)| (scores[peak], line, scratch)),
+            );
         }
     }
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -159,7 +167,14 @@ fn follow(ridges: &Plane, start: Point2<f32>, first_length: f32) -> (Line, f32) 
 }
 
 /// Places the ends on the unfiltered plane, and measures along the thread's surface.
-fn measure(map: &Unrolled, plane: &Plane, rough: Line, sign: f32, narrow: f32) -> Option<(Line, Scratch)> {
+fn measure(
+    map: &Unrolled,
+    plane: &Plane,
+    rough: Line,
+    sign: f32,
+    narrow: f32,
+    faintest: f32,
+) -> Option<(Line, Scratch)> {
     let contrast = |line: &Line, along: f32| {
         let mean = |besides: &[f32]| {
             besides.iter().map(|beside| line.value(plane, along, beside * narrow)).sum::<f32>() / besides.len() as f32
@@ -167,9 +182,11 @@ fn measure(map: &Unrolled, plane: &Plane, rough: Line, sign: f32, narrow: f32) -
         sign * (mean(&[-0.8, 0.0, 0.8]) - mean(&[-6.0, -5.0, -4.0, 4.0, 5.0, 6.0]))
     };
     let half = rough.half_length as i32;
-    let level = pitchline_core::stats::median((-half..=half).map(|step| contrast(&rough, step as f32).into())) as f32;
+    let level = median((-half..=half).map(|step| contrast(&rough, step as f32).into())) as f32;
     let line = rough.fitted_ends(level, rough.half_length + map.grid.cells(0.25), |along| contrast(&rough, along));
-    if level <= 0.0 || 2.0 * line.half_length < map.grid.cells(SHORTEST) {
+    // The edge of a patch stands out from one side only.
+    let step = (line.mean(plane, 5.0 * narrow) - line.mean(plane, -5.0 * narrow)).abs();
+    if level < faintest || step > level || 2.0 * line.half_length < map.grid.cells(SHORTEST) {
         return None;
     }
     let point = |along: f32, beside: f32| map.grid.point(line.at(along, beside).into());

@@ -17,7 +17,7 @@ const MOST_NAMED: usize = 3;
 pub fn check(fit: &Fit, frames: &[&Frame], contacts: &[Vec<Place>], pixel: f64, findings: &mut Findings) {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
     let limit = (0.5 * SMALLEST_DEPTH * pitch).max(1.5 * fit.tolerance()).max(pixel);
-    let strays = |place: &Place| fit.span.contains(place.height) && place.distance.abs() > limit;
+    let strays = |place: &Place| fit.answers_for(place) && place.distance.abs() > limit;
     let mut faults: Vec<(Point, f64)> = Vec::new();
     let mut unfit = Vec::new();
     for (frame, outline) in frames.iter().zip(contacts) {

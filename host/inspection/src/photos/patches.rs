@@ -13,11 +13,12 @@ const RUST_SIGMAS: f32 = 6.0;
 const FAINTEST_RUST: f32 = 0.06;
 /// In square pitches.
 const SMALLEST_RUST: f32 = 0.02;
-/// A cell is odd at this many standard deviations, and a blot is where this share of the cells around are.
-const ODD_SIGMAS: f32 = 3.0;
+/// A cell is odd when the views disagree on it, or agree that it is stained, by this many standard deviations and by
+/// at least these shares of the brightness. A blot is where `ODD_SHARE` of the cells around are odd.
+const ODD_SIGMAS: f32 = 4.0;
+const LEAST_DISAGREEMENT: f32 = 0.03;
+const FAINTEST_STAIN: f32 = 0.2;
 const ODD_SHARE: f32 = 0.45;
-/// The scatter of the brightness is taken as at least this, so that a flawless finish makes no speck a blot.
-const LEAST_SCATTER: f32 = 0.015;
 
 pub struct Patch {
     /// In cells.
@@ -56,7 +57,7 @@ impl Patch {
     }
 }
 
-/// Each patch is outlined at half of its own redness, which leaves out its fainter reflection in the next flank.
+/// Each patch is outlined where it covers half of the metal, which leaves out its fainter reflection in the next flank.
 pub fn rust(map: &Unrolled) -> Vec<Patch> {
     let redness = map.redness.blurred(1.0, 1.0);
     let scores = map.standardised(&redness, FAINTEST_RUST / RUST_SIGMAS);
@@ -79,8 +80,13 @@ pub fn rust(map: &Unrolled) -> Vec<Patch> {
         }
     }
     let outline = |group: Patch| {
-        let (core, values) = (strength(&group) / 2.0, group.cells.iter().map(|&cell| redness[cell]));
-        let half = median(values.filter(|&value| value > core).map(f64::from)) as f32 / 2.0;
+        let least = strength(&group) / 2.0;
+        let of_core = |plane: &Plane| {
+            median(group.cells.iter().filter(|&&cell| redness[cell] > least).map(|&cell| plane[cell].into())) as f32
+        };
+        // Where half the surface is rust, the brighter half gives more than half of the colour.
+        let light = (1.0 + of_core(&map.brightness)).max(0.0).powf(2.2);
+        let half = of_core(&redness) * (light / (1.0 + light)).clamp(0.3, 0.6);
         Patch::new(group.cells.into_iter().filter(|&cell| redness[cell] > half).collect())
     };
     groups
@@ -92,7 +98,9 @@ pub fn rust(map: &Unrolled) -> Vec<Patch> {
 
 /// Marks that are too broad to be scratches, largest first. None lies where `ignored` is above zero.
 pub fn blots(map: &Unrolled, ignored: &Plane) -> Vec<Patch> {
-    let scores = map.standardised(&map.oddness.blurred(1.0, 1.0), LEAST_SCATTER);
+    let score = |plane: &Plane, floor: f32| map.standardised(&plane.blurred(1.5, 1.0), floor / ODD_SIGMAS);
+    let scores = score(&map.disagreement, LEAST_DISAGREEMENT)
+        .zip(&score(&map.brightness, FAINTEST_STAIN), |shape, stain| shape.max(stain.abs()));
     let odd = scores.zip(ignored, |score, ignored| f32::from(score > ODD_SIGMAS && ignored <= 0.0));
     let around = map.grid.cells(0.1);
     let mut blots: Vec<Patch> =

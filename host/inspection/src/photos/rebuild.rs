@@ -10,8 +10,9 @@ use pitchline_splats::optimise::{Schedule, optimise};
 use pitchline_splats::raster::{DrawOrder, Rasteriser};
 use pitchline_splats::target::Target;
 
-use super::closeup::{CloseUp, Site, close_ups};
+use super::closeup::{CloseUp, Purpose, Site, close_ups};
 use super::sweep::{Losses, sweep};
+use super::unrolled::Unrolled;
 use super::viewer::Viewer;
 
 const FEWEST_VIEWS: usize = 3;
@@ -28,13 +29,15 @@ pub struct Model {
 }
 
 /// `None` when too few views see the site.
-pub fn rebuild(fit: &Fit, viewers: &[Viewer], site: &Site) -> Option<Model> {
+pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site) -> Option<Model> {
+    let fit = &map.grid.fit;
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
     let close_ups = Some(close_ups(helicoid, viewers, site)).filter(|views| views.len() >= FEWEST_VIEWS)?;
     let pixel = median(close_ups.iter().map(|each| each.view.pixel_size_at(&site.centre(helicoid))));
     let whole_teeth = (site.levels.min / pitch + 0.49).ceil() as i64..=(site.levels.max / pitch - 0.49).floor() as i64;
     let teeth: Vec<Losses> = whole_teeth
-        .map(|turn| sweep(helicoid, site, turn as f64 * pitch, &close_ups, pixel))
+        .filter(|_| site.purpose == Purpose::Depth)
+        .map(|turn| sweep(map, site, turn as f64 * pitch, &close_ups, pixel))
         .filter(|tooth| tooth.deepest() > 0.0)
         .collect();
     let mut splats = seeds(fit, site, &teeth, &close_ups, SPACING * pixel);
@@ -51,14 +54,11 @@ pub fn rebuild(fit: &Fit, viewers: &[Viewer], site: &Site) -> Option<Model> {
     };
     let targets: Vec<Target> = close_ups.iter().map(target).collect();
     let rounds = ITERATIONS / targets.len();
-    let schedule = Schedule {
-        rounds,
-        pixel_mm: pixel as f32,
-        step_px: 0.05,
-        densify_every: rounds.div_ceil(8),
-        densify_share: 0.06,
-        order,
+    let (densify_every, densify_share) = match site.purpose {
+        Purpose::Depth => (rounds.div_ceil(8), 0.06),
+        Purpose::Density => (rounds.div_ceil(16), 0.025),
     };
+    let schedule = Schedule { rounds, pixel_mm: pixel as f32, step_px: 0.05, densify_every, densify_share, order };
     optimise(&mut splats, &targets, &schedule, |_| {});
 
     let centres: Vec<Point> = splats.iter().filter(|splat| splat.is_solid()).map(Splat::centre).collect();

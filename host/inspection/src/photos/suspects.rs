@@ -9,7 +9,7 @@ use pitchline_metrology::fit::places;
 use pitchline_metrology::{lpde, sctd};
 use rayon::prelude::*;
 
-use super::closeup::Site;
+use super::closeup::{Purpose, Site};
 use super::lines::{self, Scratch};
 use super::patches::{self, Patch};
 use super::rebuild::{Model, rebuild};
@@ -22,6 +22,8 @@ use crate::findings::{Finding, Findings, coordinates};
 const MOST_SITES: usize = 24;
 /// Sound thread kept around a mark, in pitches.
 const MARGIN: f64 = 0.35;
+/// How far beyond its outline a rust patch shows in the opposite flanks, in pitches.
+const REFLECTION_REACH: f32 = 0.6;
 /// The network's word stands against the surface check when it gives it in this many views.
 const INSISTENT_VIEWS: usize = 4;
 
@@ -35,7 +37,7 @@ pub fn examine(
     let (grid, fit) = (&map.grid, &map.grid.fit);
     let mut ignored = Plane::filled(map.seen.width, map.seen.height, 0.0);
     let rust = patches::rust(map);
-    patches::cover(&mut ignored, map, &rust.iter().collect::<Vec<_>>(), 0.25);
+    patches::cover(&mut ignored, map, &rust.iter().collect::<Vec<_>>(), REFLECTION_REACH);
     for finding in rust
         .iter()
         .filter_map(|patch| patch.finding(map, DefectKind::Corrosion, &map.redness, "redness above sound thread"))
@@ -52,7 +54,7 @@ pub fn examine(
     }
     on_step(&format!("Rebuilding {} suspect teeth as splats", sites.len().min(MOST_SITES)));
     let models: Vec<Option<Model>> =
-        sites.par_iter().take(MOST_SITES).map(|site| rebuild(fit, viewers, site)).collect();
+        sites.par_iter().take(MOST_SITES).map(|site| rebuild(map, viewers, site)).collect();
     let mut rebuilt = Rebuilt::default();
     for (site, model) in sites.iter().zip(models) {
         let Some(model) = model else {
@@ -76,11 +78,14 @@ pub fn examine(
     for finding in findings.defects.iter().filter(|finding| finding.defect.depth_mm.is_some()) {
         cover_notch(&mut ignored, grid, finding);
     }
-    let scratches = lines::scratches(map, &ignored);
+    let hints: Vec<Point> =
+        sets.iter().filter(|set| set.kind == DefectKind::Scratch).map(|set| set.position_mm.into()).collect();
+    let scratches = lines::scratches(map, &ignored, &hints);
     on_step(&format!("Rebuilding {} scratches as splats", scratches.len().min(MOST_SITES)));
-    let site_of = |scratch: &Scratch| PixelBox::around(scratch.ends).map(|bounds| site_around(grid, bounds));
+    let site_of =
+        |scratch: &Scratch| PixelBox::around(scratch.ends).map(|bounds| site_around(grid, bounds, Purpose::Density));
     let models: Vec<Option<Model>> =
-        scratches.par_iter().take(MOST_SITES).map(|scratch| rebuild(fit, viewers, &site_of(scratch)?)).collect();
+        scratches.par_iter().take(MOST_SITES).map(|scratch| rebuild(map, viewers, &site_of(scratch)?)).collect();
     let mut models = models.into_iter();
     for Scratch { mut finding, .. } in scratches {
         if let Some(model) = models.next().flatten() {
@@ -145,11 +150,12 @@ impl Rebuilt {
     }
 }
 
-fn site_around(grid: &Grid, bounds: PixelBox) -> Site {
+fn site_around(grid: &Grid, bounds: PixelBox, purpose: Purpose) -> Site {
     let bounds = bounds.grown(grid.cells(MARGIN as f32));
     Site {
         angles: Interval { min: grid.angle(bounds.left), max: grid.angle(bounds.right) },
         levels: Interval { min: grid.level(bounds.top), max: grid.level(bounds.bottom) },
+        purpose,
     }
 }
 
@@ -169,11 +175,12 @@ fn tooth_sites(map: &Unrolled, blots: &[Patch], sets: &[ImageSet]) -> Vec<Site> 
         .map(|blot| blot.bounds)
         .chain(sets.iter().filter_map(of_set));
     let mut sites: Vec<Site> = Vec::new();
-    for Site { angles, levels } in marks.map(|bounds| site_around(grid, bounds)) {
+    for Site { angles, levels, purpose } in marks.map(|bounds| site_around(grid, bounds, Purpose::Depth)) {
         for turn in (levels.min / pitch).ceil() as i64..=(levels.max / pitch).floor() as i64 {
             let site = Site {
                 angles,
                 levels: Interval { min: (turn as f64 - 0.55) * pitch, max: (turn as f64 + 0.55) * pitch },
+                purpose,
             };
             // Counted along the helix, the same tooth has one name on both sides of the seam.
             let shift = |other: &Site| (site.levels.min - other.levels.min) / helicoid.rise();

@@ -2,17 +2,24 @@
 //! lies tens of pixels below the crest, so each section of the tooth first tries every loss and keeps the one on which
 //! the views agree.
 
-use nalgebra::{Point3, Vector3};
+use nalgebra::{Matrix3, Vector2, Vector3};
 use pitchline_core::plane::Plane;
-use pitchline_metrology::helicoid::Helicoid;
+use pitchline_core::stats::{median, quantile};
 use rayon::prelude::*;
 
-use super::closeup::{CloseUp, Site};
+use super::closeup::{CloseUp, DETAIL_SIZE, Site};
+use super::unrolled::Unrolled;
 
 /// The cost of one pixel's change of loss between sections, where a wholly mismatched section costs about 1.
 const STEP_COST: f32 = 0.035;
 /// A difference between two views counts up to this size; more is occlusion or a glint.
 const LARGEST_DIFFERENCE: f32 = 0.35;
+
+/// How far the rim may move a wall, in pitches, and how much it counts against the views' agreement.
+const RIM_REACH: f64 = 0.15;
+const RIM_WEIGHT: f32 = 3.0;
+/// How much it counts that a row looks odd at all: little, so that any texture outvotes it.
+const PATCH_WEIGHT: f32 = 0.4;
 
 /// How much of one tooth is lost, along a site's angles.
 pub struct Losses {
@@ -32,64 +39,143 @@ impl Losses {
     }
 }
 
-/// `pixel` is the close-ups' pixel size.
-pub fn sweep(helicoid: &Helicoid, site: &Site, crest_level: f64, close_ups: &[CloseUp], pixel: f64) -> Losses {
-    let (profile, angle_step, loss_step) = (&helicoid.profile, pixel / helicoid.major_radius(), 0.75 * pixel);
-    let half_rows = (0.5 * helicoid.pitch() / (1.3 * pixel)) as i32;
-    let offsets: Vec<f64> = (-half_rows..=half_rows).map(|row| f64::from(row) * 1.3 * pixel).collect();
-    let intact: Vec<f64> = offsets.iter().map(|&offset| profile.radius(offset)).collect();
+/// The sections of one tooth. Columns run along it, rows across it, and trials into it.
+struct Sections<'a> {
+    map: &'a Unrolled,
+    crest_level: f64,
+    angles: Vec<f64>,
+    /// Each row's offset from the crest, and the intact radius there.
+    rows: Vec<(f64, f64)>,
+    loss_step: f64,
+    trials: usize,
+}
+
+/// Needs three close-ups or more. `pixel` is their pixel size.
+pub fn sweep(map: &Unrolled, site: &Site, crest_level: f64, close_ups: &[CloseUp], pixel: f64) -> Losses {
+    let helicoid = &map.grid.fit.helicoid;
+    let (angle_step, row_step, loss_step) = (pixel / helicoid.major_radius(), 1.3 * pixel, 0.75 * pixel);
+    let half_rows = (0.5 * helicoid.pitch() / row_step) as i32;
+    let sections = Sections {
+        map,
+        crest_level,
+        angles: (0..=(site.angles.width() / angle_step) as u32)
+            .map(|column| site.angles.min + f64::from(column) * angle_step)
+            .collect(),
+        rows: (-half_rows..=half_rows)
+            .map(|row| f64::from(row) * row_step)
+            .map(|offset| (offset, helicoid.profile.radius(offset)))
+            .collect(),
+        loss_step,
+        trials: (1.1 * helicoid.profile.depth() / loss_step) as usize + 1,
+    };
     let details: Vec<Plane> =
         close_ups.iter().map(|each| each.bands[0].zip(&each.bands[1], |fine, middle| fine + middle)).collect();
-    let trials = (1.1 * profile.depth() / loss_step) as usize + 1;
-    let head_on = (0..close_ups.len())
-        .min_by(|&a, &b| close_ups[a].obliquity.abs().total_cmp(&close_ups[b].obliquity.abs()))
-        .unwrap_or(0);
+    let mut costs: Vec<Vec<f32>> =
+        sections.angles.par_iter().map(|&angle| sections.mismatches(angle, close_ups, &details)).collect();
+    let oddness = sections.oddness();
+    let step_cost = STEP_COST * (loss_step / pixel) as f32;
 
-    let section = |column: usize| {
-        let angle = site.angles.min + column as f64 * angle_step;
-        let in_camera = |each: &CloseUp| {
-            let [foot, out, up] = [(0.0, 0.0), (0.0, 1.0), (1.0, 0.0)].map(|(offset, radius)| {
-                each.view.world_to_camera * helicoid.point(angle, crest_level + offset, radius)
-            });
-            (foot.cast::<f32>(), (out - foot).cast::<f32>(), (up - foot).cast::<f32>())
-        };
-        let cameras: Vec<(Point3<f32>, Vector3<f32>, Vector3<f32>)> = close_ups.iter().map(in_camera).collect();
-        let mut values = vec![0.0; close_ups.len()];
-        let mut mismatch = |offset: f64, radius: f64| {
-            for (((value, (foot, out, up)), each), detail) in
-                values.iter_mut().zip(&cameras).zip(close_ups).zip(&details)
-            {
-                let (seen, lens) = (foot + out * radius as f32 + up * offset as f32, &each.view.lens);
-                let [x, y] =
-                    [0, 1].map(|axis| seen[axis] / seen.z * lens.focal_px[axis] as f32 + lens.centre_px[axis] as f32);
-                *value = detail.sample(x, y);
-            }
-            [
-                disagreement(&values[..(head_on + 2).min(values.len())]),
-                disagreement(&values[head_on.saturating_sub(1)..]),
-            ]
-        };
-        let uncut: Vec<[f32; 2]> =
-            offsets.iter().zip(&intact).map(|(&offset, &radius)| mismatch(offset, radius)).collect();
-        let trial = |trial: usize| {
-            let (floor, mut sums) = (helicoid.major_radius() - trial as f64 * loss_step, [0.0; 2]);
-            for row in 0..offsets.len() {
-                let [left, right] = if floor < intact[row] { mismatch(offsets[row], floor) } else { uncut[row] };
-                sums = [sums[0] + left, sums[1] + right];
-            }
-            // Near a wall, only the views from the other side see the floor.
-            (0.75 * sums[0].min(sums[1]) + 0.25 * sums[0].max(sums[1])) / (offsets.len() as f32 * 0.2)
-        };
-        (0..trials).map(trial).collect::<Vec<f32>>()
-    };
-    let costs: Vec<Vec<f32>> = (0..=(site.angles.width() / angle_step) as usize).into_par_iter().map(section).collect();
-    let path = cheapest_path(&costs, STEP_COST * (loss_step / pixel) as f32);
-    let losses = Plane {
-        width: path.len(),
-        height: 1,
-        values: path.iter().map(|&trial| (trial as f64 * loss_step) as f32).collect(),
-    };
+    // A face with no texture matches at any depth. How far its patch reaches down the flanks then decides.
+    let mut levels = oddness.values.clone();
+    let odd = (3.0 * quantile(&mut levels, 0.25)).max(0.5 * quantile(&mut levels, 0.9)).max(0.1) as f32;
+    for (row, column) in (0..oddness.height).flat_map(|row| (0..oddness.width).map(move |column| (row, column))) {
+        sections.favour_cutting(
+            &mut costs[column],
+            row,
+            PATCH_WEIGHT * (oddness[(column, row)] / odd - 1.0).clamp(0.0, 1.0),
+        );
+    }
+    let rough = cheapest_path(&costs, step_cost);
+
+    let (deepest, reach) = (rough.iter().copied().max().unwrap_or(0), (RIM_REACH * helicoid.pitch() / pixel) as usize);
+    for row in (0..oddness.height).filter(|&row| 5 * sections.first_cut(row) < 4 * deepest) {
+        let is_cut: Vec<bool> = rough.iter().map(|&trial| trial >= sections.first_cut(row)).collect();
+        for (column, vote) in rim_votes(&is_cut, reach, |column| oddness[(column, row)]) {
+            sections.favour_cutting(&mut costs[column], row, RIM_WEIGHT * vote);
+        }
+    }
+    let path = cheapest_path(&costs, step_cost);
+    let losses = Plane::from_fn(path.len(), 1, |column, _| (path[column] as f64 * loss_step) as f32);
     Losses { crest_level, first_angle: site.angles.min, angle_step, losses: losses.blurred(0.8, 0.0) }
+}
+
+impl Sections<'_> {
+    /// The first trial that cuts into a row.
+    fn first_cut(&self, row: usize) -> usize {
+        (((self.map.grid.fit.helicoid.major_radius() - self.rows[row].1) / self.loss_step) as usize + 1)
+            .min(self.trials)
+    }
+
+    fn favour_cutting(&self, costs: &mut [f32], row: usize, amount: f32) {
+        if amount != 0.0 {
+            costs[self.first_cut(row)..].iter_mut().for_each(|cost| *cost -= amount / self.rows.len() as f32);
+        }
+    }
+
+    /// How unlike sound thread the intact surface looks, by column and row.
+    fn oddness(&self) -> Plane {
+        Plane::from_fn(self.angles.len(), self.rows.len(), |column, row| {
+            let [x, y] = self.map.grid.position(self.angles[column], self.crest_level + self.rows[row].0);
+            self.map.oddness.sample(x, y)
+        })
+    }
+
+    /// For each trial, how much the views disagree on the section at this angle. `details[i]` is `close_ups[i]`'s.
+    fn mismatches(&self, angle: f64, close_ups: &[CloseUp], details: &[Plane]) -> Vec<f32> {
+        let helicoid = &self.map.grid.fit.helicoid;
+        let head_on = close_ups.iter().position(|each| each.obliquity >= 0.0).unwrap_or(close_ups.len() - 1);
+        // Within a section, the pixel's homogeneous coordinates are linear in the offset and the radius.
+        let projection = |CloseUp { view, .. }: &CloseUp| {
+            let [foot, out, up] = [(0.0, 0.0), (0.0, 1.0), (1.0, 0.0)].map(|(offset, radius)| {
+                let (seen, lens) =
+                    (view.world_to_camera * helicoid.point(angle, self.crest_level + offset, radius), &view.lens);
+                Vector2::from_fn(|axis, _| seen[axis] * lens.focal_px[axis] + seen.z * lens.centre_px[axis])
+                    .push(seen.z)
+            });
+            Matrix3::from_columns(&[up - foot, out - foot, foot]).cast::<f32>()
+        };
+        let (projections, mut values): (Vec<_>, _) =
+            (close_ups.iter().map(projection).collect(), vec![0.0; close_ups.len()]);
+        let mut mismatch = |offset: f64, radius: f64| {
+            for ((value, projection), detail) in values.iter_mut().zip(&projections).zip(details) {
+                let at = projection * Vector3::new(offset as f32, radius as f32, 1.0);
+                *value = detail.sample(at.x / at.z, at.y / at.z);
+            }
+            Vector2::new(
+                disagreement(&values[..(head_on + 1).max(3)]),
+                disagreement(&values[head_on.saturating_sub(1).min(values.len() - 3)..]),
+            )
+        };
+        let uncut: Vec<Vector2<f32>> = self.rows.iter().map(|&(offset, radius)| mismatch(offset, radius)).collect();
+        let trial = |trial: usize| {
+            let floor = helicoid.major_radius() - trial as f64 * self.loss_step;
+            let rows = self.rows.iter().zip(&uncut);
+            let sides: Vector2<f32> = rows
+                .map(|(&(offset, intact), &uncut)| if floor < intact { mismatch(offset, floor) } else { uncut })
+                .sum();
+            // Near a wall, only the views from the other side see the floor.
+            (0.75 * sides.min() + 0.25 * sides.max()) / (self.rows.len() as f32 * DETAIL_SIZE)
+        };
+        (0..self.trials).map(trial).collect()
+    }
+}
+
+/// A steep wall looks nearly the same when moved a pixel or two, but its rim lies on the intact flank, where the
+/// unrolled surface shows it sharply. For the columns of one row near that rim: from 1 where the surface looks as it
+/// does within the notch, to -1 where it looks sound.
+fn rim_votes(is_cut: &[bool], reach: usize, oddness: impl Fn(usize) -> f32) -> Vec<(usize, f32)> {
+    let is_near_rim = |column: &usize| {
+        is_cut[column.saturating_sub(reach)..(column + reach).min(is_cut.len())].contains(&!is_cut[*column])
+    };
+    let near: Vec<usize> = (0..is_cut.len()).filter(is_near_rim).collect();
+    let level = |cut: bool| {
+        median(near.iter().filter(|&&column| is_cut[column] == cut).map(|&column| oddness(column).into())) as f32
+    };
+    let (sound, broken) = (level(false), level(true));
+    // A row on which the two look alike has little to say.
+    let vote =
+        |column: usize| ((2.0 * oddness(column) - sound - broken) / (broken - sound).max(2.0 * sound)).clamp(-1.0, 1.0);
+    if broken > sound { near.iter().map(|&column| (column, vote(column))).collect() } else { Vec::new() }
 }
 
 /// The mean difference between views that are one and two apart.

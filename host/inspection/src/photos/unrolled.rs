@@ -71,6 +71,7 @@ struct Cell {
     brightness: f32,
     redness: f32,
     oddness: f32,
+    squares: f32,
     /// Of the squared obliquity, its square, and its product with the brightness.
     slant: [f32; 3],
     colour: [f32; 3],
@@ -89,6 +90,8 @@ pub struct Unrolled {
     pub redness: Plane,
     /// The mean size of the excess, whatever its sign in each view.
     pub oddness: Plane,
+    /// The excess's standard deviation over the views. A mark on the surface has none; a change of shape has much.
+    pub disagreement: Plane,
     colour: [Plane; 3],
     /// For each viewer, the median size of the excess that it saw.
     misfits: Vec<f64>,
@@ -150,6 +153,9 @@ impl Unrolled {
             }),
             redness: plane(&|cell, views| cell.redness / views),
             oddness: plane(&|cell, views| cell.oddness / views),
+            disagreement: plane(&|cell, views| {
+                (cell.squares / views - (cell.brightness / views).powi(2)).max(0.0).sqrt()
+            }),
             colour: [0, 1, 2].map(|channel| plane(&|cell, _| cell.colour[channel] / cell.colour_weight)),
             misfits: misfits.into_iter().map(median).collect(),
         }
@@ -217,6 +223,7 @@ impl Cell {
         self.brightness += excess.brightness;
         self.redness += excess.redness;
         self.oddness += excess.brightness.abs();
+        self.squares += excess.brightness * excess.brightness;
         self.slant = [self.slant[0] + slant, self.slant[1] + slant * slant, self.slant[2] + slant * excess.brightness];
         let weight = 1.01 - slant;
         self.colour = [0, 1, 2].map(|channel| self.colour[channel] + weight * colour[channel]);

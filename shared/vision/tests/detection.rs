@@ -1,0 +1,67 @@
+//! The 2D stage on the twin's pictures.
+
+use nalgebra::UnitQuaternion;
+use pitchline_core::camera::{Calibration, Lens, View};
+use pitchline_core::intake::Photo;
+use pitchline_core::region::{DefectKind, Source};
+use pitchline_core::thread::Hand;
+use pitchline_core::units::{Millimetres, Radians};
+use pitchline_twin::defect::Defect;
+use pitchline_twin::finish::Finish;
+use pitchline_twin::part::{Part, Spot};
+use pitchline_twin::render::{Picture, render};
+use pitchline_twin::studio::{Lights, Studio};
+use pitchline_vision::{Detector, locate};
+use rand::prelude::*;
+
+fn photograph(part: &Part, pitch_px: f64, roll: f64, lights: Lights) -> (Picture, Photo) {
+    let lens = Lens::pinhole(640, 560, 110.0 * pitch_px / f64::from(part.pitch));
+    let mut view: View = Calibration::square_on(lens, Millimetres(110.0)).view(Radians(0.0), Millimetres(-12.0));
+    view.world_to_camera.append_rotation_wrt_center_mut(&UnitQuaternion::from_euler_angles(0.0, 0.0, roll));
+    let picture = render(part, &Studio::default(), &view, lights, 0);
+    let photo = Photo::decode(&picture.jpeg(92).unwrap(), "twin").unwrap();
+    (picture, photo)
+}
+
+fn m8(finish: Finish, random: &mut StdRng) -> Part {
+    Part::sound(&"M8".parse().unwrap(), Hand::Right, finish, random)
+}
+
+#[test]
+fn the_thread_is_found_at_any_tilt_scale_and_light() {
+    let random = &mut StdRng::seed_from_u64(8);
+    for (finish, lights) in Finish::ALL.into_iter().flat_map(|finish| [(finish, Lights::FRONT), (finish, Lights::BACK)])
+    {
+        let (part, pitch_px, roll) =
+            (m8(finish, random), random.random_range(12.0..75.0), random.random_range(-1.57..1.57f64));
+        let found = locate(&photograph(&part, pitch_px, roll, lights).1).unwrap();
+        let pitch = found.pitch.cast::<f64>();
+        assert!((pitch.norm() / pitch_px - 1.0).abs() < 0.05, "{pitch} for {pitch_px}");
+        assert!((pitch.x * roll.cos() + pitch.y * roll.sin()).abs() < 0.03 * pitch_px, "{pitch} at {roll}");
+        assert!((found.width - 6.3).abs() < 0.5, "{} pitches wide", found.width);
+    }
+}
+
+#[test]
+fn a_dark_picture_has_no_thread() {
+    let part = m8(Finish::ZINC, &mut StdRng::seed_from_u64(9));
+    assert!(locate(&photograph(&part, 40.0, 0.0, Lights::default()).1).is_none());
+}
+
+#[test]
+fn each_kind_is_marked_and_named_and_sound_thread_is_not() {
+    let (detector, random) = (Detector::load().unwrap(), &mut StdRng::seed_from_u64(10));
+    let mut part = m8(Finish::BLACK_OXIDE, random);
+    assert_eq!(detector.detect(&photograph(&part, 50.0, 0.3, Lights::FRONT).1).unwrap().regions, []);
+    for (kind, height) in DefectKind::CLASSES.into_iter().zip([-9.0, -12.0, -15.0]) {
+        part.defects.push(Defect::random(kind, &part, Spot { angle: 0.3, height }, random));
+    }
+    let (picture, photo) = photograph(&part, 50.0, 0.3, Lights::FRONT);
+    let regions = detector.detect(&photo).unwrap().regions;
+    for (defect, shown) in part.defects.iter().zip(picture.defects) {
+        let region = regions
+            .iter()
+            .find(|region| region.kind == defect.kind() && region.bounds.overlap(&shown.unwrap().0) > 0.5);
+        assert_eq!(region.map(|region| region.source), Some(Source::Both), "{:?} among {regions:?}", defect.kind());
+    }
+}

@@ -1,0 +1,106 @@
+//! Parts, scans and a way to run the program.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use pitchline_clouds::Point;
+use pitchline_core::camera::{Calibration, Lens};
+use pitchline_core::manifest::{Job, Recording};
+use pitchline_core::measurement::Measurement;
+use pitchline_core::region::DefectKind;
+use pitchline_core::thread::Hand;
+use pitchline_core::units::Millimetres;
+use pitchline_rig::config::{Config, EXAMPLE};
+use pitchline_rig::cycle::Rig;
+use pitchline_twin::board::Twin;
+use pitchline_twin::defect::Defect;
+use pitchline_twin::finish::Finish;
+use pitchline_twin::part::{Part, Spot};
+use pitchline_twin::studio::Studio;
+use rand::prelude::*;
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_pitchline");
+
+pub static SOUND_SCAN: LazyLock<Recording> = LazyLock::new(|| scan(&part(&[])));
+
+/// A left-hand M8 with a defect of each given kind, evenly spaced around it and the first across the angle's seam.
+pub fn part(damage: &[DefectKind]) -> Part {
+    let random = &mut StdRng::seed_from_u64(11);
+    let mut part = Part::sound(&"M8".parse().unwrap(), Hand::Left, Finish::STEEL, random);
+    part.part_to_world.translation.z = 14.0;
+    for (place, &kind) in (0u8..).zip(damage) {
+        let near = Spot { angle: 3.1 + 2.0 * f32::from(place), height: -4.5 };
+        part.defects.push(Defect::random(kind, &part, near, random));
+    }
+    part
+}
+
+pub fn scan(part: &Part) -> Recording {
+    let mut config = Config::parse(EXAMPLE).unwrap();
+    config.calibration = Calibration::square_on(
+        Lens { radial: [-0.8, 0.0, 0.0], ..Lens::pinhole(500, 440, 5500.0) },
+        Millimetres(110.0),
+    );
+    config.plan.front_views = 24;
+    let twin = Twin::new(part.clone(), Studio::default(), config.calibration, config.gearing, Millimetres(3.0));
+    Rig::new(config, twin.devices()).unwrap().scan(Job::default(), |_| {}).unwrap()
+}
+
+pub struct Run {
+    pub status: i32,
+    pub output: String,
+    pub errors: String,
+}
+
+pub fn run(folder: &Path, arguments: &str) -> Run {
+    let done = Command::new(PROGRAM).args(arguments.split(' ')).current_dir(folder).output().unwrap();
+    let [output, errors] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run { status: done.status.code().unwrap(), output, errors }
+}
+
+pub fn read_report(folder: &Path) -> Measurement {
+    serde_json::from_slice(&fs::read(folder.join("report.json")).unwrap()).unwrap()
+}
+
+/// Runs a command that gives a verdict, and checks that its exit status says the same.
+pub fn judge(folder: &Path, arguments: &str) -> Measurement {
+    let run = run(folder, &format!("{arguments} --out out"));
+    assert_ne!(run.status, 2, "{}", run.errors);
+    let measurement = read_report(&folder.join("out"));
+    assert_eq!(run.status, measurement.verdict.exit_status().into());
+    measurement
+}
+
+pub fn assert_refused(folder: &Path, arguments: &str, message: &str) {
+    let run = run(folder, arguments);
+    assert!(run.status == 2 && run.errors.contains(message), "{arguments}: status {}, {}", run.status, run.errors);
+}
+
+/// The thread is named, its diameters are within `diameters` mm, and the defects are the part's own.
+pub fn assert_measured(measurement: &Measurement, part: &Part, diameters: f64) {
+    let thread = measurement.thread.as_ref().unwrap();
+    assert_eq!((thread.designation.as_ref(), thread.hand), (Some(&part.size.designation), part.hand));
+    for (measured, radius) in
+        [(thread.major_diameter_mm, part.major_radius), (thread.pitch_diameter_mm, part.pitch_radius)]
+    {
+        assert!((measured - 2.0 * f64::from(radius)).abs() < diameters, "{measured} for a radius of {radius}");
+    }
+    assert_eq!(measurement.defects.len(), part.defects.len(), "{:#?}", measurement.defects);
+    for built in part.truth() {
+        let found = measurement.defects.iter().find(|found| found.kind == built.kind).unwrap();
+        assert!((Point::from(found.position_mm) - built.position).norm() < 0.7, "{found:?} for {built:?}");
+        let sizes = [
+            (found.length_mm, built.length_mm, 0.074),
+            (found.depth_mm, built.depth_mm, 0.03),
+            (found.area_mm2, built.area_mm2, 0.15 * built.area_mm2.unwrap_or(0.0)),
+        ];
+        for (measured, built_size, allowed) in sizes {
+            assert!(
+                built_size.is_none_or(|size| (measured.unwrap() - size).abs() < allowed),
+                "{found:?} for {built:?}"
+            );
+        }
+    }
+}
