@@ -69,7 +69,7 @@ pub fn judge(folder: &Path, arguments: &str) -> Measurement {
     let run = run(folder, &format!("{arguments} --out out"));
     assert_ne!(run.status, 2, "{}", run.errors);
     let measurement = read_report(&folder.join("out"));
-    assert_eq!(run.status, measurement.verdict.exit_status().into());
+    assert_eq!(run.status, i32::from(measurement.verdict.exit_status()));
     measurement
 }
 

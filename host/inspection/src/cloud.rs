@@ -40,11 +40,7 @@ pub fn measure(points: &[Point], density_is_measured: bool) -> Inspection {
         findings.add(Finding::of_notch(notch, "DC-SOR, SCTD"));
     }
     if density_is_measured {
-        let on_surface = points
-            .iter()
-            .zip(&places)
-            .filter(|(_, place)| fit.span.contains(place.height) && place.distance.abs() < 2.0 * fit.tolerance());
-        for scratch in lpde::scratches(&on_surface.map(|(point, _)| *point).collect::<Vec<_>>()) {
+        for scratch in lpde::scratches(&lpde::evened(&fit, &points, &places)) {
             let finding =
                 Finding::at(DefectKind::Scratch, scratch.centre, "DC-SOR, LPDE").sized(scratch.length, scratch.width);
             findings.add(finding.plotted("along the scratch, mm", "density against its surroundings", scratch.profile));

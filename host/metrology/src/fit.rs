@@ -18,6 +18,7 @@ const UNKNOWNS: usize = 13;
 type Change = SVector<f64, UNKNOWNS>;
 
 const FEWEST_CONTACTS: usize = 200;
+const MOST_CONTACTS: usize = 24_000;
 const MOST_ITERATIONS: usize = 30;
 
 pub trait Contact: Copy + Sync {
@@ -110,7 +111,7 @@ pub fn first_guess(world_to_axis: &IsometryMatrix3<f64>, points: &[Point3<f64>])
 /// Refines a guess, finds the span of full-form thread, and refines on that span alone.
 pub fn fit<C: Contact>(guess: Helicoid, contacts: &[C]) -> Option<Fit> {
     let (mut helicoid, mut noise, mut iterations) = refine(guess, &thinned(contacts, 3000), 0.25)?;
-    let contacts = thinned(contacts, 24_000);
+    let contacts = thinned(contacts, MOST_CONTACTS);
     let mut span = None;
     for most in [4000, contacts.len()] {
         let places = places(&helicoid, &contacts);
@@ -127,6 +128,12 @@ pub fn fit<C: Contact>(guess: Helicoid, contacts: &[C]) -> Option<Fit> {
         noise,
         iterations,
     })
+}
+
+/// Refines a fit on better contacts, all within its span.
+pub fn refit(fit: &Fit, contacts: &[impl Contact]) -> Option<Fit> {
+    let (helicoid, noise, iterations) = refine(fit.helicoid, &thinned(contacts, MOST_CONTACTS), 0.05)?;
+    Some(Fit { helicoid, noise, iterations: fit.iterations + iterations, span: fit.span })
 }
 
 /// Gauss-Newton with Tukey's weights, whose reach shrinks from `first_reach` pitches to what the noise warrants.

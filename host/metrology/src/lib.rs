@@ -4,6 +4,7 @@ pub mod dcsor;
 pub mod fit;
 pub mod gauge;
 pub mod helicoid;
+mod lit_edge;
 pub mod lpde;
 pub mod off_surface;
 pub mod outline;

@@ -12,6 +12,9 @@ use pitchline_core::stats::{Spread, quantile, robust_fit};
 use pitchline_core::thread::Interval;
 use rayon::prelude::*;
 
+use crate::fit::Fit;
+use crate::helicoid::Place;
+
 /// The small radius holds this many points on sound surface.
 const SMALL_COUNT: usize = 16;
 const LARGE_OVER_SMALL: f64 = 3.0;
@@ -21,6 +24,8 @@ const DIFFERENCE_SIGMAS: f64 = 2.5;
 const LEAST_LINEARITY: f64 = 0.7;
 const LEAST_ASPECT: f64 = 4.0;
 const FEWEST_POINTS: usize = 60;
+/// The log-likelihood ratio of a scratch over chance. Among a million random points, some always line up.
+const LEAST_EVIDENCE: f64 = 40.0;
 
 #[derive(Clone, Debug)]
 pub struct Scratch {
@@ -29,6 +34,32 @@ pub struct Scratch {
     pub width: f64,
     /// Millimetres along the scratch from its centre, and the density there as a multiple of the surroundings'.
     pub profile: Vec<[f64; 2]>,
+}
+
+/// The points on the thread's surface, thinned where a place on the tooth is denser than usual on every turn. A scanner
+/// that looks down on the thread makes its crests and roots so, and they are lines too. `places[i]` is `points[i]`'s.
+pub fn evened(fit: &Fit, points: &[Point], places: &[Place]) -> Vec<Point> {
+    const BANDS: usize = 40;
+    let (profile, pitch) = (&fit.helicoid.profile, fit.helicoid.pitch());
+    let on_surface = || {
+        points
+            .iter()
+            .zip(places)
+            .filter(|(_, place)| fit.span.contains(place.height) && place.distance.abs() < 2.0 * fit.tolerance())
+    };
+    let band = |place: &Place| (((place.offset / pitch + 0.5) * BANDS as f64) as usize).min(BANDS - 1);
+    let radius = |edge: usize| profile.radius((edge as f64 / BANDS as f64 - 0.5) * pitch);
+    let widths: [f64; BANDS] =
+        std::array::from_fn(|band| (radius(band + 1) - radius(band)).hypot(pitch / BANDS as f64));
+    let mut densities = [0.0; BANDS];
+    on_surface().for_each(|(_, place)| densities[band(place)] += 1.0 / widths[band(place)]);
+    let (most, mut due) = (1.2 * quantile(&mut densities.clone(), 0.3), [0.0; BANDS]);
+    let keep = |(point, place): (&Point, &Place)| {
+        let due = &mut due[band(place)];
+        *due = *due % 1.0 + (most / densities[band(place)]).min(1.0);
+        (*due >= 1.0).then_some(*point)
+    };
+    on_surface().filter_map(keep).collect()
 }
 
 /// `points` lie on the part's surface.
@@ -118,15 +149,23 @@ fn measure(members: &[Point], neighbours: &Neighbours, large: f64) -> Option<Scr
     }
     let searched = core.grown(2.0 * large + 0.5 * core.width());
     let near = neighbours.within(&curve.at(core.middle()), 0.7 * searched.width());
-    let near: Vec<(f64, f64)> = near.iter().map(|&index| curve.locate(&neighbours.points[index])).collect();
-    let mut strip: Vec<f64> =
-        near.iter().filter(|each| each.1 < half_width && searched.contains(each.0)).map(|each| each.0).collect();
+    let (mut strip, mut beside) = (Vec::new(), Vec::new());
+    for point in near.iter().map(|&index| neighbours.points[index]) {
+        let (along, aside) = curve.locate(&point);
+        if aside < half_width && searched.contains(along) {
+            strip.push(along);
+        } else if core.contains(along) && (2.0 * half_width..5.0 * half_width).contains(&aside) {
+            beside.push(point - curve.at(along).coords);
+        }
+    }
     strip.sort_by(f64::total_cmp);
     let inside = strip.iter().filter(|&&along| core.contains(along)).count() as f64 / core.width();
-    let beside =
-        near.iter().filter(|each| core.contains(each.0) && (2.0 * half_width..5.0 * half_width).contains(&each.1));
-    let outside = beside.count().max(1) as f64 / (3.0 * core.width());
-    if inside < 2.0 * outside {
+    // The fuller side sets the background: on the other, the cloud may simply end.
+    let across = Shape::of(beside.iter().flat_map(|&offset| [offset, -offset]))?.axes[0];
+    let on_one_side = beside.iter().filter(|offset| offset.coords.dot(&across) > 0.0).count();
+    let outside = on_one_side.max(beside.len() - on_one_side) as f64 / (1.5 * core.width());
+    let evidence = core.width() * (inside * (inside / outside).ln() - inside + outside);
+    if inside < 2.0 * outside || evidence < LEAST_EVIDENCE {
         return None;
     }
     // The ends are where a Poisson process most likely changes its rate.

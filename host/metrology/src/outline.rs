@@ -8,8 +8,9 @@ use pitchline_core::scan::{Frame, Light};
 use pitchline_vision::{Cylinder, locate};
 use rayon::prelude::*;
 
-use crate::fit::{Fit, first_guess, fit};
+use crate::fit::{Fit, first_guess, fit, refit};
 use crate::helicoid::{abreast_of_axis, axis_frame};
+use crate::lit_edge;
 
 /// How far to each side of an edge its two levels are read, in pixels.
 const EDGE_REACH: f32 = 3.5;
@@ -31,7 +32,15 @@ pub fn fit_outlines(frames: &[&Frame]) -> Option<OutlineFit> {
         frames.par_iter().map(|frame| grazing_rays(frame, &cylinder).unwrap_or_default()).collect();
     let (all, frame) = (rays.concat(), axis_frame(cylinder.centre, *cylinder.axis));
     let abreast: Vec<_> = all.iter().map(|ray| ray.at(abreast_of_axis(&frame, ray))).collect();
-    Some(OutlineFit { fit: fit(first_guess(&frame, &abreast)?, &all)?, rays })
+    let mut outlines = OutlineFit { fit: fit(first_guess(&frame, &abreast)?, &all)?, rays };
+    if frames.iter().all(|frame| frame.light == Light::Front) {
+        for _ in 0..2 {
+            let sharpen = |(frame, rays): (&&Frame, &Vec<Ray>)| lit_edge::sharpened(frame, &outlines.fit, rays);
+            let rays: Vec<Vec<Ray>> = frames.par_iter().zip(&outlines.rays).map(sharpen).collect();
+            outlines = OutlineFit { fit: refit(&outlines.fit, &rays.concat())?, rays };
+        }
+    }
+    Some(outlines)
 }
 
 /// Walks towards the axis from both sides, on every row across it, up to the first change from the backdrop.

@@ -18,6 +18,9 @@ pub struct Schedule {
     pub densify_every: usize,
     /// The share of the splats that is split each time.
     pub densify_share: f64,
+    /// Weighs each splat's claim to be split by the square of its colour. For pictures of detail, which is zero where
+    /// nothing is to be seen, this crowds the splats onto marks.
+    pub favour_contrast: bool,
     pub order: DrawOrder,
 }
 
@@ -66,6 +69,12 @@ pub fn optimise(
             splat.log_scale = splat.log_scale.map(|scale| scale.max(thinnest).min(widest));
         }
         if round % schedule.densify_every == 0 && 3 * round <= 2 * schedule.rounds {
+            if schedule.favour_contrast {
+                pulls
+                    .iter_mut()
+                    .zip(&*splats)
+                    .for_each(|(pull, splat)| *pull *= splat.colour.iter().sum::<f32>().powi(2));
+            }
             densify(splats, &mut moments, &pulls, schedule.densify_share);
             pulls = vec![0.0; splats.len()];
         }

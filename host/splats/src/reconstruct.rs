@@ -63,6 +63,7 @@ pub fn reconstruct(frames: &[&Frame], mut on_progress: impl FnMut(f64)) -> Resul
             step_px: 0.1,
             densify_every: rounds.div_ceil(4),
             densify_share: 0.2,
+            favour_contrast: false,
             order: DrawOrder::ByDepth,
         };
         outcome = optimise(&mut splats, &targets, &schedule, |round| {

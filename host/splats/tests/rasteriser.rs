@@ -105,7 +105,15 @@ fn a_sheet_seeded_at_the_wrong_depth_moves_to_the_right_one() {
     let targets = [-0.7, -0.35, 0.0, 0.35, 0.7].map(photograph);
     let mut splats = sheet(0.15);
     let seeded = splats.len();
-    let schedule = Schedule { rounds: 60, pixel_mm: 0.1, step_px: 0.1, densify_every: 20, densify_share: 0.1, order };
+    let schedule = Schedule {
+        rounds: 60,
+        pixel_mm: 0.1,
+        step_px: 0.1,
+        densify_every: 20,
+        densify_share: 0.1,
+        favour_contrast: false,
+        order,
+    };
     let outcome = optimise(&mut splats, &targets, &schedule, |_| {});
     let depth = pitchline_core::stats::median(splats.iter().map(|splat| splat.centre().x));
     assert!(depth.abs() < 0.02, "{depth}");

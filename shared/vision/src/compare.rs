@@ -13,10 +13,11 @@ use crate::tooth_step::ToothStep;
 const REACH: usize = 5;
 /// The comparison runs on every second pixel.
 const CELL: usize = 2;
-/// A region needs one cell at the first score and takes in all that touch it above the second. A score is a
-/// difference in units of what the neighbouring teeth show at the same place.
-const RAISE: f32 = 4.0;
-const GROW: f32 = 2.5;
+/// A score is a difference in units of what the neighbouring teeth show at the same place. Cells above this one form
+/// patches, and a patch is a region when its area in square pitches, times its mean score beyond that, reaches
+/// `LEAST_EVIDENCE`. A sound crest has small nicks in its highlight that score as high as damage, but not as widely.
+const ODD_SCORE: f32 = 2.0;
+const LEAST_EVIDENCE: f32 = 0.3;
 /// Differences below this share of the thread's own contrast are never marks.
 const CONTRAST_FLOOR: f32 = 0.02;
 
@@ -97,12 +98,12 @@ pub fn compare(strip: &Strip) -> Vec<Region> {
     let scores = neighbours.scores(&grey, floor).zip(&by_colour, f32::max);
 
     let mut regions: Vec<Region> = Vec::new();
-    for patch in scores.patches_above(GROW) {
-        let peak = patch.iter().map(|&cell| scores[cell]).fold(0.0, f32::max);
+    for patch in scores.patches_above(ODD_SCORE) {
+        let evidence = patch.iter().map(|&cell| scores[cell] - ODD_SCORE).sum::<f32>() * (CELL as f32 / PITCH).powi(2);
         let Some(cells) = PixelBox::around_cells(patch) else { continue };
         let bounds = PixelBox::from(<[f32; 4]>::from(cells).map(|value| value * CELL as f32));
-        if peak >= RAISE && !is_thread_end(strip, &bounds) {
-            let confidence = peak / (peak + RAISE);
+        if evidence >= LEAST_EVIDENCE && !is_thread_end(strip, &bounds) {
+            let confidence = evidence / (evidence + LEAST_EVIDENCE);
             regions.push(Region { bounds, kind: DefectKind::Other, confidence, source: Source::Comparison });
         }
     }

@@ -1,5 +1,7 @@
 //! Finds a thread's direction, pitch and extent in one photo, lit from either side.
 
+use std::ops::Range;
+
 use nalgebra::{Point2, Vector2};
 use pitchline_core::intake::Photo;
 use pitchline_core::plane::Plane;
@@ -9,6 +11,8 @@ use crate::period;
 
 /// Photos are shrunk to at most this many pixels a side, which bounds the search's cost.
 const WORKING_SIDE: usize = 800;
+/// A smaller lean of the thread's sides is within what can be told from them.
+const LEAST_LEAN: f32 = 0.02;
 const FEWEST_TEETH: f32 = 2.5;
 
 /// A rectangle on the photo. Its own coordinates count pitches from a corner: x across the axis, y along it.
@@ -40,12 +44,15 @@ pub fn locate(photo: &Photo) -> Option<ThreadInPicture> {
     if small.width.min(small.height) < 16 {
         return None;
     }
-    let found = extent(&small, period::find(&small)?)?;
+    let (mut found, lean) = extent(&small, period::find(&small)?)?;
+    if lean.abs() > LEAST_LEAN {
+        found = extent(&small, found.pitch + Vector2::new(found.pitch.y, -found.pitch.x) * lean)?.0;
+    }
     Some(ThreadInPicture { corner: found.corner * factor as f32, pitch: found.pitch * factor as f32, ..found })
 }
 
-/// The rectangle in which the picture repeats with this pitch.
-fn extent(picture: &Plane, pitch: Vector2<f32>) -> Option<ThreadInPicture> {
+/// The rectangle in which the picture repeats with this pitch, and the slope by which both of its sides lean.
+fn extent(picture: &Plane, pitch: Vector2<f32>) -> Option<(ThreadInPicture, f32)> {
     let unbounded = ThreadInPicture { corner: Point2::origin(), pitch, width: 0.0, length: 0.0 };
     let in_pitches =
         |[x, y]: [f32; 2]| [x * pitch.y - y * pitch.x, x * pitch.x + y * pitch.y].map(|v| v / pitch.norm_squared());
@@ -67,13 +74,22 @@ fn extent(picture: &Plane, pitch: Vector2<f32>) -> Option<ThreadInPicture> {
     });
     let repeats = repeats.blurred(0.0, scale / 3.0);
 
-    let by_column: Vec<f32> = (0..repeats.width).map(|x| (0..repeats.height).map(|y| repeats[(x, y)]).sum()).collect();
-    let (left, right) = outermost_above(&by_column, 0.1)?;
+    let sides = |rows: Range<usize>| {
+        let by_column: Vec<f32> = (0..repeats.width).map(|x| rows.clone().map(|y| repeats[(x, y)]).sum()).collect();
+        outermost_above(&by_column, 0.1)
+    };
+    let (left, right) = sides(0..repeats.height)?;
     let by_row: Vec<f32> = (0..repeats.height).map(|y| repeats.row(y)[left..=right].iter().sum()).collect();
     let (top, bottom) = outermost_above(&by_row, 0.2)?;
+    let half = (bottom - top).div_ceil(2);
+    let lean = sides(top..top + half).zip(sides(top + half..bottom)).map_or(0.0, |(upper, lower)| {
+        let [left, right] =
+            [(upper.0, lower.0), (upper.1, lower.1)].map(|(upper, lower)| (lower as f32 - upper as f32) / half as f32);
+        if left * right > 0.0 { (left + right) / 2.0 } else { 0.0 }
+    });
     let [left, top, right, bottom] = [left, top, right + 1, bottom + 1 + cells].map(|cell| cell as f32 / scale);
     let found = whole.part(PixelBox { left, top, right, bottom });
-    (found.length >= FEWEST_TEETH && found.width >= 1.0).then_some(found)
+    (found.length >= FEWEST_TEETH && found.width >= 1.0).then_some((found, lean))
 }
 
 /// The first and last values above a share of the largest.

@@ -10,6 +10,9 @@ const SHORTEST_PERIOD_PX: f32 = 3.5;
 /// How much better than half of it a shift must match, as a share of a perfect match.
 const LEAST_PROMINENCE: f32 = 0.06;
 
+/// The sine of the largest angle between the axis and the teeth's normal: a steep helix, and a little perspective.
+const MOST_SKEW: f32 = 0.12;
+
 /// How well the picture's gradients match under each shift, 1 for no shift.
 struct Autocorrelation {
     matches: Plane,
@@ -87,9 +90,24 @@ fn transposed(values: &[Complex32], width: usize) -> Vec<Complex32> {
     result
 }
 
+/// The main direction of the gradients that repeat under a shift.
+fn teeth_normal(picture: &Plane, shift: Vector2<f32>) -> Vector2<f32> {
+    let gradient = |at: Vector2<f32>| {
+        let slope = |dx: f32, dy: f32| picture.sample(at.x + dx, at.y + dy) - picture.sample(at.x - dx, at.y - dy);
+        Complex32::new(slope(1.0, 0.0), slope(0.0, 1.0))
+    };
+    let places = (0..picture.values.len())
+        .step_by(7)
+        .map(|index| Vector2::new(index % picture.width, index / picture.width).cast::<f32>());
+    // The product has twice the gradients' angle, so that opposite ones add up.
+    let doubled: Complex32 = places.map(|at| gradient(at) * (gradient(at + shift) - gradient(at + shift / 2.0))).sum();
+    Vector2::new((doubled.arg() / 2.0).cos(), (doubled.arg() / 2.0).sin())
+}
+
 /// The period in pixels, pointing down or to the right.
 pub fn find(picture: &Plane) -> Option<Vector2<f32>> {
-    let correlation = Autocorrelation::of(&picture.blurred(1.0, 1.0))?;
+    let picture = picture.blurred(1.0, 1.0);
+    let correlation = Autocorrelation::of(&picture)?;
     // A straight edge matches itself under any shift along it, so ask for more than half the shift gives.
     let mut best = (Vector2::zeros(), LEAST_PROMINENCE);
     for y in 0..correlation.reach.y as i32 {
@@ -107,6 +125,12 @@ pub fn find(picture: &Plane) -> Option<Vector2<f32>> {
         return None;
     }
     let (mut period, height) = correlation.peak_near(best.0, 1.0);
+    // Where the outline is faint, a shift along the teeth costs next to nothing, and the peak may lie far to one side.
+    let normal = teeth_normal(&picture, period);
+    let square = normal * period.dot(&normal);
+    if period.perp(&normal).abs() > MOST_SKEW * period.norm() && correlation.peak_near(square, 1.0).1 > 0.7 * height {
+        period = square;
+    }
     // Crests and roots can shine alike. Twice a true period never matches better, having less overlap.
     let (twice, height_of_twice) = correlation.peak_near(period * 2.0, 0.15 * period.norm());
     if correlation.reaches(twice) && height_of_twice > 1.05 * height {

@@ -34,7 +34,8 @@ fn the_thread_is_found_at_any_tilt_scale_and_light() {
     {
         let (part, pitch_px, roll) =
             (m8(finish, random), random.random_range(12.0..75.0), random.random_range(-1.57..1.57f64));
-        let found = locate(&photograph(&part, pitch_px, roll, lights).1).unwrap();
+        let found = locate(&photograph(&part, pitch_px, roll, lights).1);
+        let found = found.unwrap_or_else(|| panic!("{pitch_px} px at {roll} under {lights:?}"));
         let pitch = found.pitch.cast::<f64>();
         assert!((pitch.norm() / pitch_px - 1.0).abs() < 0.05, "{pitch} for {pitch_px}");
         assert!((pitch.x * roll.cos() + pitch.y * roll.sin()).abs() < 0.03 * pitch_px, "{pitch} at {roll}");

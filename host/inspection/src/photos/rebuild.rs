@@ -16,8 +16,6 @@ use super::unrolled::Unrolled;
 use super::viewer::Viewer;
 
 const FEWEST_VIEWS: usize = 3;
-/// The seeds' spacing on the surface, in pixels.
-const SPACING: f64 = 2.0;
 /// Pictures drawn for one site.
 const ITERATIONS: usize = 200;
 
@@ -40,7 +38,9 @@ pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site) -> Option<Model>
         .map(|turn| sweep(map, site, turn as f64 * pitch, &close_ups, pixel))
         .filter(|tooth| tooth.deepest() > 0.0)
         .collect();
-    let mut splats = seeds(fit, site, &teeth, &close_ups, SPACING * pixel);
+    // The seeds' spacing in pixels, and the share split at a time. A mark shows as density only if it starts too coarse.
+    let (spacing, densify_share) = if site.purpose == Purpose::Depth { (2.0, 0.025) } else { (3.0, 0.04) };
+    let mut splats = seeds(fit, site, &teeth, &close_ups, spacing * pixel);
 
     let order = DrawOrder::Downhill(site.outward(helicoid).cast());
     let target = |each: &CloseUp| {
@@ -54,14 +54,20 @@ pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site) -> Option<Model>
     };
     let targets: Vec<Target> = close_ups.iter().map(target).collect();
     let rounds = ITERATIONS / targets.len();
-    let (densify_every, densify_share) = match site.purpose {
-        Purpose::Depth => (rounds.div_ceil(8), 0.06),
-        Purpose::Density => (rounds.div_ceil(16), 0.025),
+    let schedule = Schedule {
+        rounds,
+        pixel_mm: pixel as f32,
+        step_px: 0.05,
+        densify_every: (rounds / 16).max(1),
+        densify_share,
+        favour_contrast: site.purpose == Purpose::Density,
+        order,
     };
-    let schedule = Schedule { rounds, pixel_mm: pixel as f32, step_px: 0.05, densify_every, densify_share, order };
     optimise(&mut splats, &targets, &schedule, |_| {});
 
-    let centres: Vec<Point> = splats.iter().filter(|splat| splat.is_solid()).map(Splat::centre).collect();
+    // Splats that crowd on a mark share its opacity, so there the faint ones count too.
+    let centres: Vec<Point> =
+        splats.iter().filter(|splat| splat.is_solid() || site.purpose == Purpose::Density).map(Splat::centre).collect();
     let distances = centres.iter().map(|centre| helicoid.place(centre).distance);
     let fit = Fit { noise: noise(distances.filter(|distance| distance.abs() < 2.0 * pixel)).max(0.3 * pixel), ..*fit };
     paint(&mut splats, viewers, site);

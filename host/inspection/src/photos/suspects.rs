@@ -91,7 +91,7 @@ pub fn examine(
         if let Some(model) = models.next().flatten() {
             let by_density = lpde::scratches(&model.cloud)
                 .into_iter()
-                .find(|found| (found.centre - finding.position()).norm() < MARGIN * fit.helicoid.pitch());
+                .find(|found| (found.centre - finding.position()).norm() < 0.25 * fit.helicoid.pitch());
             finding.defect.lpde_length_mm = by_density.map(|found| found.length);
             rebuilt.keep(model);
         }
