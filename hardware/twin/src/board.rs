@@ -6,12 +6,15 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use embedded_hal::delay::DelayNs;
 use embedded_hal::{digital, pwm};
 use pitchline_core::camera::Calibration;
 use pitchline_core::device::{Board, Camera, Devices, StepperPins};
-use pitchline_core::units::{Gearing, Millimetres, Steps};
+use pitchline_core::units::{Gearing, Millimetres, Radians, Steps};
+
+use rand::prelude::*;
+use rand_distr::StandardNormal;
 
 use crate::part::Part;
 use crate::render::render;
@@ -49,11 +52,17 @@ impl Motor {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
     HomeSwitchNeverCloses,
     HomeSwitchStuckClosed,
     CameraFailsAtFrame(u64),
+    /// From this frame on, the chuck lags by so many steps.
+    LosesStepsAtFrame(u64, Steps),
+    /// From this frame on, the part sits so much lower.
+    SlipsAtFrame(u64, Millimetres),
+    /// The part still shakes during this frame.
+    ShakesAtFrame(u64),
 }
 
 /// Everything on the bench. Tests may read and change it between the rig's calls.
@@ -65,6 +74,8 @@ pub struct Bench {
     pub lights: Lights,
     pub clock: Duration,
     pub fault: Option<Fault>,
+    /// The standard deviation by which the chuck misses its microstep.
+    pub angle_error: Radians,
     calibration: Calibration,
     gearing: Gearing,
     presses: Vec<Range<Duration>>,
@@ -92,6 +103,7 @@ impl Twin {
             lights: Lights::default(),
             clock: Duration::ZERO,
             fault: None,
+            angle_error: Radians(0.02f64.to_radians()),
             calibration,
             gearing,
             presses: Vec::new(),
@@ -211,11 +223,20 @@ impl DelayNs for Twin {
 impl Camera for Twin {
     fn capture(&mut self) -> Result<Vec<u8>> {
         let bench = &mut *self.bench();
-        ensure!(bench.fault != Some(Fault::CameraFailsAtFrame(bench.frames)), "the camera sends no frame");
+        let (frame, mut studio) = (bench.frames, bench.studio.clone());
+        match bench.fault {
+            Some(Fault::CameraFailsAtFrame(at)) if at == frame => bail!("the camera sends no frame"),
+            Some(Fault::LosesStepsAtFrame(at, steps)) if at == frame => bench.chuck.position.0 -= steps.0,
+            Some(Fault::SlipsAtFrame(at, drop)) if at == frame => bench.part.part_to_world.translation.z -= drop.0,
+            Some(Fault::ShakesAtFrame(at)) if at == frame => studio.blur_px = 3.0,
+            _ => {}
+        }
         bench.frames += 1;
-        let view = bench
-            .calibration
-            .view(bench.gearing.angle(bench.chuck.position), bench.gearing.height(bench.stage.position));
-        render(&bench.part, &bench.studio, &view, bench.lights, bench.frames).jpeg(bench.studio.jpeg_quality)
+        // Each part has its own noise, and so has each way of sitting in the chuck.
+        let seed = (bench.part.part_to_world.translation.x.to_bits() >> 8).wrapping_add(frame);
+        let miss = bench.angle_error.0 * StdRng::seed_from_u64(seed).sample::<f64, _>(StandardNormal);
+        let angle = Radians(bench.gearing.angle(bench.chuck.position).0 + miss);
+        let view = bench.calibration.view(angle, bench.gearing.height(bench.stage.position));
+        render(&bench.part, &studio, &view, bench.lights, seed).jpeg(studio.jpeg_quality)
     }
 }

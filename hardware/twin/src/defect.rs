@@ -32,6 +32,11 @@ pub enum Shape {
     Rust { half_length: f32, half_width: f32, lobes: [(f32, f32); 8] },
 }
 
+/// About how much longer than its plan a slanted path is, from crossing the flanks.
+fn stretch(sin: f32, cos: f32) -> f32 {
+    cos.hypot(sin * 1.7)
+}
+
 impl Defect {
     /// A defect of random size and look, on the crest nearest to `near` if it is a missing tooth.
     pub fn random(kind: DefectKind, part: &Part, near: Spot, random: &mut impl Rng) -> Self {
@@ -126,10 +131,8 @@ impl Defect {
                 let along = turn * part.intact_radius(self.centre).hypot(part.rise());
                 let (sin, cos) = slant.sin_cos();
                 let (forward, sideways) = (along * cos + across * sin, across * cos - along * sin);
-                // Crossing flanks at 60 degrees makes the path longer than its plan.
-                let stretch = cos.hypot(sin * 1.7);
                 let line = ramp(width / 2.0 + sideways, blur) - ramp(sideways - width / 2.0, blur);
-                line * ramp(length / 2.0 - forward.abs() * stretch, blur)
+                line * ramp(length / 2.0 - forward.abs() * stretch(sin, cos), blur)
             }
             Shape::Rust { half_length, half_width, .. } => {
                 let (x, y) = (turn * part.pitch_radius / half_length, across / half_width);
@@ -157,6 +160,21 @@ impl Defect {
             .map(|(order, (size, phase))| size * (f32::from(order) * direction + phase).cos())
             .sum::<f32>()
             + 1.0
+    }
+
+    /// A scratch's arc on the surface.
+    pub fn scratch_length(&self, part: &Part) -> Option<f32> {
+        let Shape::Scratch { length, slant, .. } = self.shape else { return None };
+        let (sin, cos) = slant.sin_cos();
+        let node = |step: i16| {
+            let forward = f32::from(step) / 200.0 * length / stretch(sin, cos);
+            let turn = forward * cos / part.intact_radius(self.centre).hypot(part.rise());
+            part.surface_point(Spot {
+                angle: self.centre.angle + turn,
+                height: self.centre.height + part.rise() * turn + forward * sin,
+            })
+        };
+        Some((-100..100).map(|step| (node(step + 1) - node(step)).norm()).sum::<f64>() as f32)
     }
 
     /// The area inside a rust patch's outline, by Parseval's theorem.

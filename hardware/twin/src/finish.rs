@@ -65,6 +65,17 @@ impl Finish {
         dimples: 0.09,
     };
 
+    pub const RUSTED: Self = Self {
+        colour: [0.3, 0.12, 0.045],
+        roughness: 0.6,
+        matte: 0.85,
+        grain: 0.2,
+        streaks: 0.04,
+        stains: 0.2,
+        dimples: 0.03,
+    };
+
+    /// The finishes of sound parts.
     pub const ALL: [Self; 5] = [Self::ZINC, Self::STEEL, Self::BLACK_OXIDE, Self::BRASS, Self::POLISHED];
 
     /// The same kind of finish from another batch.

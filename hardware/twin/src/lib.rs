@@ -6,6 +6,7 @@ pub mod board;
 pub mod dataset;
 pub mod defect;
 pub mod finish;
+pub mod form;
 pub mod part;
 pub mod render;
 pub mod studio;

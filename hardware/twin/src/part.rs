@@ -9,6 +9,7 @@ use rand::prelude::*;
 
 use crate::defect::{Defect, Shape};
 use crate::finish::Finish;
+use crate::form::Form;
 
 const SQRT_3: f32 = 1.732_050_8;
 
@@ -28,6 +29,7 @@ pub struct Part {
     pub crest_arc: f32,
     /// The radius that the chamfer gains for each millimetre from the tip, at most 1.
     pub chamfer_slope: f32,
+    pub form: Form,
     pub finish: Finish,
     pub defects: Vec<Defect>,
     /// How the part sits in the chuck, run-out included.
@@ -59,6 +61,12 @@ pub(crate) fn nearest(value: f32) -> f32 {
     (value + 12_582_912.0) - 12_582_912.0
 }
 
+/// A pose as a three-jaw chuck gives it: a little off centre and a little tilted.
+pub fn run_out(size: &Size, random: &mut impl Rng) -> Isometry3<f64> {
+    let mut lateral = |most: f64| Vector3::new(random.random_range(-most..most), random.random_range(-most..most), 0.0);
+    Isometry3::new(lateral(0.005 * size.diameter_mm), lateral(0.004))
+}
+
 impl Spot {
     /// The arc tangent is a polynomial good to 2e-6 rad (Abramowitz and Stegun's form), for speed.
     #[inline(always)]
@@ -79,9 +87,7 @@ impl Part {
         let limits = size.limits();
         let [major_radius, pitch_radius] = [limits.major_diameter, limits.pitch_diameter]
             .map(|limits| (limits.min + limits.width() * random.random_range(0.25..0.75)) as f32 / 2.0);
-        let mut lateral =
-            |most: f64| Vector3::new(random.random_range(-most..most), random.random_range(-most..most), 0.0);
-        let part_to_world = Isometry3::new(lateral(0.005 * size.diameter_mm), lateral(0.004));
+        let part_to_world = run_out(size, random);
         let pitch = size.pitch_mm as f32;
         Self {
             size: size.clone(),
@@ -93,6 +99,7 @@ impl Part {
             thread_length: 40.0 * pitch,
             crest_arc: 0.0,
             chamfer_slope: 1.0,
+            form: Form::default(),
             finish,
             defects: Vec::new(),
             part_to_world,
@@ -108,12 +115,13 @@ impl Part {
 
     #[inline(always)]
     pub fn minor_radius(&self) -> f32 {
-        self.pitch_radius - self.pitch * SQRT_3 / 4.0 + self.root_arc()
+        let (sin, cos) = self.form.flank;
+        self.pitch_radius - self.pitch / 4.0 * cos / sin + self.root_arc() * (1.0 / sin - 1.0)
     }
 
     #[inline(always)]
     pub fn crest_half_width(&self) -> f32 {
-        self.pitch / 4.0 - (self.major_radius - self.pitch_radius) / SQRT_3
+        self.pitch / 4.0 - (self.major_radius - self.pitch_radius) * self.form.flank.0 / self.form.flank.1
     }
 
     /// The distance from the tip at which the crest reaches its full height.
@@ -140,22 +148,24 @@ impl Part {
         Spot { height: spot.height - self.tooth_at(spot).1 + offset, ..spot }
     }
 
-    /// The radius before any damage, chamfer and run-out included.
+    /// The radius before any metal is broken away, chamfer and run-out included.
     #[inline(always)]
     pub fn intact_radius(&self, spot: Spot) -> f32 {
-        let from_crest = self.tooth_at(spot).1.abs();
+        let (offset, (sin, cos)) = (self.tooth_at(spot).1, self.form.flank);
+        let from_crest = offset.abs();
         let (from_root, arc) = (self.pitch / 2.0 - from_crest, self.root_arc());
-        let into_corner = from_crest - self.crest_half_width() + self.crest_arc / SQRT_3;
-        let thread = if from_root < arc * SQRT_3 / 2.0 {
+        let into_corner = from_crest - self.crest_half_width() + self.crest_arc * (1.0 - sin) / cos;
+        let thread = if from_root < arc * cos {
             self.minor_radius() + arc - (arc * arc - from_root * from_root).sqrt()
-        } else if into_corner < self.crest_arc * SQRT_3 / 2.0 {
+        } else if into_corner < self.crest_arc * cos {
             self.major_radius - self.crest_arc + (self.crest_arc.powi(2) - into_corner.max(0.0).powi(2)).sqrt()
         } else {
-            self.pitch_radius + (self.pitch / 4.0 - from_crest) * SQRT_3
+            self.pitch_radius + (self.pitch / 4.0 - from_crest) * (cos / sin)
         };
         let chamfer = self.minor_radius() - 0.05 * self.pitch - self.chamfer_slope * spot.height;
         let run_out = self.minor_radius() + 0.4 * (-self.thread_length - spot.height);
-        thread.max(run_out).min(self.major_radius).min(chamfer)
+        let radius = thread.max(run_out).max(self.minor_radius() + self.form.oil).min(self.major_radius);
+        (radius + self.form.relief(spot, offset / self.pitch, self.major_radius)).min(chamfer)
     }
 
     pub fn radius(&self, spot: Spot) -> f32 {
@@ -173,7 +183,7 @@ impl Part {
         let describe = |defect: &Defect| {
             let (length, depth, area) = match defect.shape {
                 Shape::Notch { length, depth, .. } => (Some(length), Some(depth), None),
-                Shape::Scratch { length, .. } => (Some(length), None, None),
+                Shape::Scratch { .. } => (defect.scratch_length(self), None, None),
                 Shape::Rust { .. } => (None, None, defect.rust_area()),
             };
             Truth {
@@ -184,7 +194,15 @@ impl Part {
                 area_mm2: area.map(f64::from),
             }
         };
-        self.defects.iter().map(describe).collect()
+        let burr = &self.form.burr;
+        let raised = Truth {
+            kind: DefectKind::Other,
+            position: self.surface_point(burr.centre),
+            length_mm: None,
+            depth_mm: Some(burr.height.into()),
+            area_mm2: None,
+        };
+        self.defects.iter().map(describe).chain((burr.height > 0.0).then_some(raised)).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Photographs a part: traces, shades, blurs, adds sensor noise and encodes.
 
+use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 
 use anyhow::Result;
@@ -19,7 +20,8 @@ use crate::studio::{Lamp, Lights, Studio};
 use crate::texture::noise;
 use crate::trace::{BUNDLE, Hit, trace};
 
-const BACKLIGHT_BRIGHTNESS: f32 = 0.8;
+/// A fibre's radius in millimetres, and how much brighter than the metal it is.
+const LINT: (f32, f32) = (0.015, 1.8);
 
 pub struct Picture {
     pub pixels: RgbImage,
@@ -75,7 +77,8 @@ pub fn render(part: &Part, studio: &Studio, view: &View, lights: Lights, noise_s
             *own
         }
     };
-    let samples: Vec<Sample> = coarse.par_iter().enumerate().map(refine).collect();
+    let mut samples: Vec<Sample> = coarse.par_iter().enumerate().map(refine).collect();
+    scene.lay_lint(&mut samples);
     let gain = lights.front * scene.exposure();
     let channels = [0, 1, 2].map(|channel| {
         let light = Plane::from_fn(width, height, |x, y| {
@@ -83,8 +86,13 @@ pub fn render(part: &Part, studio: &Studio, view: &View, lights: Lights, noise_s
             let [right, down] = [(x, width), (y, height)].map(|(at, size)| 2.0 * at as f32 / size as f32 - 1.0);
             let evenness = 1.0 + studio.falloff[0] * right + studio.falloff[1] * down;
             let behind = lights.front * studio.backdrop * evenness
-                + lights.back * BACKLIGHT_BRIGHTNESS * (1.0 - 0.04 * right * right);
-            sample.light[channel] * gain * evenness + (1.0 - sample.cover) * behind
+                + lights.back * studio.backlight * (1.0 - 0.04 * right * right);
+            let [dust_x, dust_y, dust_radius, dust_share] = studio.dust;
+            let clear = 1.0
+                - dust_share
+                    * (1.0 - ((x as f32 - dust_x).powi(2) + (y as f32 - dust_y).powi(2)) / dust_radius.powi(2))
+                        .max(0.0);
+            clear * (sample.light[channel] * gain * evenness + (1.0 - sample.cover) * behind)
         });
         light.blurred(studio.blur_px, studio.blur_px)
     });
@@ -183,6 +191,38 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// Draws the fibre wherever the part does not hide it.
+    fn lay_lint(&self, samples: &mut [Sample]) {
+        let (width, light) =
+            (self.view.lens.width as usize, Vector3::repeat(LINT.1 * self.studio.brightness / self.exposure()));
+        let (radius, mut covers) = (0.6 * LINT.0 / self.half_pixel, BTreeMap::new());
+        for point in &self.part.form.lint {
+            let mut is_hidden = false;
+            trace(self.part, self.eye, &[(point - self.eye).normalize()], |_, hit| {
+                is_hidden = (hit.point - self.eye).norm() < (point - self.eye).norm()
+            });
+            let Some(at) = self
+                .view
+                .project(&(self.part.part_to_world * point.cast()))
+                .filter(|_| !is_hidden)
+                .map(|at| at.cast::<f32>())
+            else {
+                continue;
+            };
+            let around = |centre: f32| (centre - radius - 1.0) as usize..(centre + radius + 2.0) as usize;
+            for (x, y) in around(at.y).flat_map(|y| around(at.x).filter(|&x| x < width).map(move |x| (x, y))) {
+                let cover = (radius + 0.5 - (x as f32 + 0.5 - at.x).hypot(y as f32 + 0.5 - at.y)).clamp(0.0, 1.0);
+                covers.entry(y * width + x).and_modify(|most: &mut f32| *most = most.max(cover)).or_insert(cover);
+            }
+        }
+        for (index, cover) in covers {
+            if let Some(sample) = samples.get_mut(index) {
+                (sample.light, sample.cover) =
+                    (sample.light.lerp(&light, cover), sample.cover + (1.0 - sample.cover) * cover);
+            }
+        }
+    }
+
     fn shade(&self, hit: &Hit, to_eye: &Vector3<f32>) -> (Vector3<f32>, Option<u8>) {
         let (part, finish) = (self.part, &self.part.finish);
         let (turn, offset) = part.tooth_at(hit.spot);
@@ -205,6 +245,9 @@ impl<'a> Scene<'a> {
         let mut light = Vector3::from(finish.colour)
             * shade
             * self.reflected(&normal, to_eye, finish.roughness, finish.matte, openness);
+        if part.form.oil > 0.0 && radius < part.minor_radius() + part.form.oil + 0.01 * part.pitch {
+            light = Vector3::from(finish.colour) * 0.6 * self.reflected(&hit.normal, to_eye, 0.1, 0.3, openness);
+        }
         let mut shown = None;
         for (index, defect) in part.defects.iter().enumerate() {
             let cover = defect.cover(part, hit.spot, self.half_pixel);

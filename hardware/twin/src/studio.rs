@@ -23,6 +23,10 @@ pub struct Studio {
     pub falloff: [f32; 2],
     /// The mean linear brightness that the exposure gives a part under the full front panel.
     pub brightness: f32,
+    /// The linear brightness of the backlight; above 1 it is over-exposed.
+    pub backlight: f32,
+    /// A speck on the lens: its x, y and radius in pixels, and the share of the light that it stops.
+    pub dust: [f32; 4],
     pub blur_px: f32,
     /// The standard deviation of the sensor's noise at full scale.
     pub noise: f32,
@@ -59,6 +63,8 @@ impl Default for Studio {
             backdrop: 0.025,
             falloff: [0.04, -0.08],
             brightness: 0.22,
+            backlight: 0.8,
+            dust: [0.0, 0.0, 1.0, 0.0],
             blur_px: 0.7,
             noise: 0.012,
             jpeg_quality: 92,

@@ -5,9 +5,6 @@ use nalgebra::{Point3, Vector3};
 
 use crate::part::{Part, Spot};
 
-/// The steepest change of radius with height: a 60 degree flank.
-const FLANK_SLOPE: f32 = 1.74;
-
 pub struct Hit {
     pub point: Point3<f32>,
     pub spot: Spot,
@@ -31,10 +28,11 @@ struct Bundle {
 /// across the axis rather than along it.
 pub fn trace(part: &Part, origin: Point3<f32>, directions: &[Vector3<f32>], mut on_hit: impl FnMut(usize, Hit)) {
     let mut bundle = Bundle { exit: [-1.0; BUNDLE], ..Bundle::default() };
+    let outer_radius = part.major_radius + part.form.most_relief(part.thread_length);
     for (lane, direction) in directions.iter().enumerate() {
         let flat = direction.xy().norm_squared();
         let closest = origin - direction * (origin.coords.xy().dot(&direction.xy()) / flat);
-        let half_chord_squared = (part.major_radius.powi(2) - closest.coords.xy().norm_squared()) / flat;
+        let half_chord_squared = (outer_radius.powi(2) - closest.coords.xy().norm_squared()) / flat;
         if half_chord_squared <= 0.0 {
             continue;
         }
@@ -81,6 +79,7 @@ impl Bundle {
     #[inline(always)]
     fn advance_to_intact_surface(&mut self, part: &Part) {
         let (tolerance, twist) = (tolerance(part), part.rise().abs() / part.minor_radius());
+        let (across, any_way) = part.form.steepest(part.pitch, part.minor_radius());
         let mut moving = 1;
         while moving > 0 {
             moving = 0u32;
@@ -89,7 +88,8 @@ impl Bundle {
                 let point = self.at(lane, distance);
                 let radius = (point.x * point.x + point.y * point.y).sqrt();
                 let gap = radius - part.intact_radius(Spot::under(&point));
-                let closing = (-distance / radius).max(0.0) + FLANK_SLOPE * (self.direction[2][lane].abs() + twist);
+                let closing =
+                    (-distance / radius).max(0.0) + across * (self.direction[2][lane].abs() + twist) + any_way;
                 let free = (gap > tolerance) & (distance <= self.exit[lane]);
                 self.distance[lane] += if free { (gap / closing).max(5.0 * tolerance) } else { 0.0 };
                 moving += u32::from(free);

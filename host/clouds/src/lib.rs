@@ -1,6 +1,7 @@
 //! What every cloud method builds on: neighbour search, local shape, clustering and outlier removal.
 
 pub mod cluster;
+pub mod metrics;
 pub mod neighbours;
 pub mod shape;
 pub mod sor;

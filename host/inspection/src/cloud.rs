@@ -3,7 +3,9 @@
 use std::f64::consts::{PI, TAU};
 
 use pitchline_clouds::Point;
+use pitchline_core::measurement::Dimension;
 use pitchline_core::plane::Plane;
+use pitchline_core::recipe::Recipe;
 use pitchline_core::region::DefectKind;
 use pitchline_metrology::dcsor::dc_sor;
 use pitchline_metrology::fit::{Fit, places};
@@ -15,19 +17,21 @@ use pitchline_metrology::{lpde, off_surface, sctd};
 use crate::Inspection;
 use crate::evidence::{SurfacePicture, crop};
 use crate::findings::{Finding, Findings};
+use crate::verdict::conclude;
 
 /// A pass needs this share of the crest to be seen well enough to show a missing tooth.
 const LEAST_CREST_SEEN: f64 = 0.97;
-/// The guard band of a diameter: a floor in millimetres, and a share of the points' noise.
-const GUARD_BAND: (f64, f64) = (0.002, 0.25);
+/// How far a cloud's surface may lie off the true one as a whole: a floor in millimetres, and a share of its noise.
+const SURFACE_ERROR: (f64, f64) = (0.0003, 0.06);
 
 /// `density_is_measured` is false for points sampled from a mesh, where LPDE has nothing to go by.
-pub fn measure(points: &[Point], density_is_measured: bool) -> Inspection {
+pub fn measure(points: &[Point], density_is_measured: bool, recipe: &Recipe) -> Inspection {
     let mut findings = Findings::default();
-    let Some(fit) = find_thread(points) else { return findings.conclude() };
+    let Some(fit) = find_thread(points) else { return conclude(findings, recipe) };
     let points = dc_sor(points, &fit);
-    let places = places(&fit.helicoid, &points);
-    findings.thread = Some(gauge(&fit, &places, GUARD_BAND.0.max(GUARD_BAND.1 * fit.noise)));
+    let (places, surface_error) = (places(&fit.helicoid, &points), SURFACE_ERROR.0.hypot(SURFACE_ERROR.1 * fit.noise));
+    findings.thread = Some(gauge(&fit, &places, surface_error, recipe.thread.as_ref()));
+    findings.ends_seen = ends_seen(&fit, &places);
 
     let crest = sctd::survey(&fit, &places);
     if crest.seen < LEAST_CREST_SEEN {
@@ -36,30 +40,58 @@ pub fn measure(points: &[Point], density_is_measured: bool) -> Inspection {
             (100.0 * crest.seen).floor()
         ));
     }
+    let local_error = (0.5 * fit.noise).hypot(0.002);
     for notch in &crest.notches {
-        findings.add(Finding::of_notch(notch, "DC-SOR, SCTD"));
+        findings.add(Finding::of_notch(notch, "DC-SOR, SCTD", [2.0 * local_error, local_error]));
     }
     if density_is_measured {
         for scratch in lpde::scratches(&lpde::evened(&fit, &points, &places)) {
+            let sizes = [
+                (Dimension::Length, scratch.length, (8.0 * scratch.resolution).hypot(4.0 * local_error)),
+                (Dimension::Width, scratch.width, 0.4 * scratch.width),
+            ];
             let finding =
-                Finding::at(DefectKind::Scratch, scratch.centre, "DC-SOR, LPDE").sized(scratch.length, scratch.width);
+                Finding::at(DefectKind::Scratch, scratch.centre).sized("DC-SOR, LPDE", sizes).between(scratch.ends);
             findings.add(finding.plotted("along the scratch, mm", "density against its surroundings", scratch.profile));
         }
     }
-    for patch in off_surface::patches(&fit, &points, &places, &crest.notches) {
-        let method = if patch.height > 0.0 { "raised above the fitted thread" } else { "sunk below the fitted thread" };
-        let mut finding = Finding::at(DefectKind::Other, patch.centre, method).sized(patch.length, patch.width);
-        finding.defect.depth_mm = Some(patch.height.abs());
+    if let Some(finding) = Finding::of_profile(&fit, &places, surface_error) {
         findings.add(finding);
+    } else {
+        for patch in off_surface::patches(&fit, &points, &places, &crest.notches) {
+            let method = if patch.height > 0.0 {
+                "points raised above the fitted thread"
+            } else {
+                "points sunk below the fitted thread"
+            };
+            let sizes = [
+                (Dimension::Length, patch.length),
+                (Dimension::Width, patch.width),
+                (Dimension::Depth, patch.height.abs()),
+            ];
+            findings.add(
+                Finding::at(DefectKind::Other, patch.centre)
+                    .sized(method, sizes.map(|(dimension, size)| (dimension, size, 0.3 * size + fit.noise))),
+            );
+        }
     }
 
     let surface = unroll(&fit, &places);
     for finding in &mut findings.defects {
-        let bounds = surface.mark(&finding.defect);
+        let bounds = surface.mark(&finding.defect, &finding.exhibit);
         finding.exhibit.photo =
             Some((crop(&surface.picture, bounds.grown(0.3 * bounds.width())), "the unrolled cloud".to_owned()));
     }
-    Inspection { surface: Some(surface), ..findings.conclude() }
+    Inspection { surface: Some(surface), ..conclude(findings, recipe) }
+}
+
+/// Whether the cloud goes on past both ends of the span, where it then shows a chamfer or a run-out.
+fn ends_seen(fit: &Fit, places: &[Place]) -> bool {
+    let pitch = fit.helicoid.pitch();
+    let count = |height: f64| places.iter().filter(|place| (place.height - height).abs() < 0.1 * pitch).count();
+    [fit.span.min - 0.45 * pitch, fit.span.max + 0.45 * pitch]
+        .into_iter()
+        .all(|height| 5 * count(height) > count(fit.span.middle()))
 }
 
 fn unroll(fit: &Fit, places: &[Place]) -> SurfacePicture {

@@ -5,9 +5,10 @@ use std::f64::consts::{PI, TAU};
 use image::RgbImage;
 use image::imageops::crop_imm;
 use pitchline_clouds::Point;
+use pitchline_core::interval::Interval;
 use pitchline_core::measurement::Defect;
 use pitchline_core::region::PixelBox;
-use pitchline_core::thread::Interval;
+use pitchline_core::units::wrap_angle;
 use pitchline_metrology::helicoid::Helicoid;
 
 /// The thread's surface laid flat: one turn across, the span down.
@@ -24,6 +25,8 @@ pub struct Exhibit {
     /// A close-up, and where it is from.
     pub photo: Option<(RgbImage, String)>,
     pub plot: Option<Plot>,
+    /// Those of a line, which may run in any direction.
+    pub ends: Option<[Point; 2]>,
 }
 
 pub struct Plot {
@@ -58,10 +61,16 @@ impl SurfacePicture {
     }
 
     /// A box around a defect, in the picture's pixels.
-    pub fn mark(&self, defect: &Defect) -> PixelBox {
-        let place = self.helicoid.place(&Point::from(defect.position_mm));
-        let centre = [(place.angle + PI) * self.helicoid.pitch_radius(), self.span.max - place.height];
-        let size = [defect.length_mm, defect.width_mm].map(|mm| mm.unwrap_or(0.0) + 0.3 * self.helicoid.pitch());
+    pub fn mark(&self, defect: &Defect, exhibit: &Exhibit) -> PixelBox {
+        let (helicoid, place) = (&self.helicoid, self.helicoid.place(&Point::from(defect.position_mm)));
+        let centre = [(place.angle + PI) * helicoid.pitch_radius(), self.span.max - place.height];
+        let size = match exhibit.ends.map(|ends| ends.map(|end| helicoid.place(&end))) {
+            Some([a, b]) => {
+                [wrap_angle(a.angle - b.angle).abs() * helicoid.pitch_radius(), (a.height - b.height).abs()]
+            }
+            None => [defect.length_mm, defect.width_mm].map(|mm| mm.unwrap_or(0.0)),
+        };
+        let size = size.map(|mm| mm + 0.3 * helicoid.pitch());
         [centre[0] - size[0] / 2.0, centre[1] - size[1] / 2.0, size[0], size[1]]
             .map(|mm| (mm * self.pixels_per_mm) as f32)
             .into()

@@ -1,12 +1,14 @@
-//! Collects defects and doubts, and draws the verdict from them.
+//! Defects as they are collected, each with what a reader needs to check it.
 
 use pitchline_clouds::Point;
 use pitchline_core::manifest::Job;
-use pitchline_core::measurement::{Check, Defect, FORMAT_VERSION, Measurement, RegionOutcome, Thread, Verdict};
+use pitchline_core::measurement::{Defect, Dimension, RegionOutcome, Thread};
 use pitchline_core::region::DefectKind;
+use pitchline_metrology::fit::Fit;
+use pitchline_metrology::form::profile_fault;
+use pitchline_metrology::helicoid::Place;
 use pitchline_metrology::sctd::Notch;
 
-use crate::Inspection;
 use crate::evidence::{Exhibit, Plot};
 
 /// Patches of one kind that are closer than this are one defect, in millimetres.
@@ -18,23 +20,20 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// A defect with no sizes yet.
-    pub fn at(kind: DefectKind, position: Point, method: &str) -> Self {
-        let defect = Defect {
-            kind,
-            position_mm: position.into(),
-            length_mm: None,
-            width_mm: None,
-            depth_mm: None,
-            area_mm2: None,
-            method: method.to_owned(),
-            lpde_length_mm: None,
-        };
-        Self { defect, exhibit: Exhibit::default() }
+    pub fn at(kind: DefectKind, position: Point) -> Self {
+        Self { defect: Defect::new(kind, position.into()), exhibit: Exhibit::default() }
     }
 
-    pub fn sized(mut self, length: f64, width: f64) -> Self {
-        (self.defect.length_mm, self.defect.width_mm) = (Some(length), Some(width));
+    /// Adds sizes that one method gave: each with its value and its uncertainty at 95%.
+    pub fn sized<const N: usize>(mut self, method: &str, sizes: [(Dimension, f64, f64); N]) -> Self {
+        sizes
+            .into_iter()
+            .for_each(|(dimension, value, uncertainty)| self.defect.set_size(dimension, value, uncertainty, method));
+        self
+    }
+
+    pub fn between(mut self, ends: [Point; 2]) -> Self {
+        self.exhibit.ends = Some(ends);
         self
     }
 
@@ -43,12 +42,36 @@ impl Finding {
         self
     }
 
-    pub fn of_notch(notch: &Notch, method: &str) -> Self {
+    /// `errors` are those of the cloud's surface: along the crest, and in depth.
+    pub fn of_notch(notch: &Notch, method: &str, [along, down]: [f64; 2]) -> Self {
         let kind = if notch.is_break { DefectKind::MissingTooth } else { DefectKind::Other };
-        let mut finding = Self::at(kind, notch.centre, method).sized(notch.length, notch.width);
-        finding.defect.depth_mm = Some(notch.depth);
+        let sizes =
+            [(Dimension::Length, notch.length, along.hypot(notch.resolution)), (Dimension::Depth, notch.depth, down)];
         let points = notch.profile.iter().map(|station| [station.arc, -station.loss]).collect();
-        finding.plotted("arc along the crest, mm", "from the intact crest, mm", points)
+        Self::at(kind, notch.centre)
+            .sized(method, sizes)
+            .sized("the tooth's width at that depth", [(Dimension::Width, notch.width, 1.5 * down)])
+            .plotted("arc along the crest, mm", "from the intact crest, mm", points)
+    }
+
+    /// A mark that runs along every tooth, if the contacts show one. `error` is theirs.
+    pub fn of_profile(fit: &Fit, places: &[Place], error: f64) -> Option<Self> {
+        let (fault, pitch) = (profile_fault(fit, places)?, fit.helicoid.pitch());
+        let position = fit.helicoid.surface_point(0.0, (fit.span.middle() / pitch).round() * pitch + fault.offset);
+        let mut points: Vec<[f64; 2]> = pitchline_clouds::thinned(places, 600)
+            .iter()
+            .filter(|place| fit.span.contains(place.height) && place.distance.abs() < 0.2 * pitch)
+            .map(|place| [place.offset, place.distance])
+            .collect();
+        points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        let depth = (Dimension::Depth, fault.height.abs(), error + 0.4 * fault.height.abs());
+        Some(
+            Self::at(DefectKind::Other, position).sized("on every tooth, against the fitted profile", [depth]).plotted(
+                "from the crest's middle, mm",
+                "from the fitted profile, mm",
+                points,
+            ),
+        )
     }
 
     pub fn position(&self) -> Point {
@@ -66,75 +89,38 @@ impl Finding {
 pub struct Findings {
     pub job: Job,
     pub thread: Option<Thread>,
+    /// Whether the thread is seen to stop at both ends of its span, and not merely to leave the view.
+    pub ends_seen: bool,
     pub defects: Vec<Finding>,
     /// Each is a reason why the part cannot be passed, though it may be sound.
     pub doubts: Vec<String>,
+    /// Each is a reason to trust no part of the result, not even a failure.
+    pub scan_faults: Vec<String>,
     pub regions: Vec<RegionOutcome>,
 }
 
 impl Findings {
-    /// Of two patches that are one defect, the longer stands for both.
-    pub fn add(&mut self, finding: Finding) {
+    /// Two patches that are one defect get the worse of each size, so that a limit on any of them still holds.
+    pub fn add(&mut self, mut finding: Finding) {
         let same = |other: &&mut Finding| {
             other.defect.kind == finding.defect.kind && (other.position() - finding.position()).norm() < MERGE_DISTANCE
         };
-        match self.defects.iter_mut().find(same) {
-            Some(other) if other.defect.length_mm < finding.defect.length_mm => *other = finding,
-            Some(_) => {}
-            None => self.defects.push(finding),
+        let Some(other) = self.defects.iter_mut().find(same) else { return self.defects.push(finding) };
+        if other.defect.length_mm < finding.defect.length_mm {
+            std::mem::swap(other, &mut finding);
         }
-    }
-
-    /// A pass needs a standard thread within its limits, no defect and no doubt.
-    pub fn conclude(mut self) -> Inspection {
-        self.defects.sort_by_key(|finding| finding.defect.kind);
-        let mut reasons: Vec<(Verdict, String)> = Vec::new();
-        for same_kind in self.defects.chunk_by(|a, b| a.defect.kind == b.defect.kind) {
-            reasons.push((Verdict::Fail, count_of(same_kind[0].defect.kind, same_kind.len())));
-        }
-        match &self.thread {
-            None => reasons.push((Verdict::Undecided, "No thread was found".to_owned())),
-            Some(thread) if thread.checks.is_empty() => {
-                reasons.push((Verdict::Undecided, "The thread is in no table, so it has no limits".to_owned()))
+        for dimension in Dimension::ALL
+            .into_iter()
+            .filter(|&dimension| finding.defect.size(dimension) > other.defect.size(dimension))
+            .collect::<Vec<_>>()
+        {
+            if let Some(((value, uncertainty), method)) =
+                finding.defect.size(dimension).zip(finding.defect.method.get(dimension))
+            {
+                other.defect.set_size(dimension, value, uncertainty, method);
             }
-            Some(thread) => reasons.extend(thread.checks.iter().filter_map(objection)),
         }
-        reasons.extend(self.doubts.into_iter().map(|doubt| (Verdict::Undecided, doubt)));
-        reasons.sort_by_key(|reason| std::cmp::Reverse(reason.0));
-        let (defects, exhibits) = self.defects.into_iter().map(|finding| (finding.defect, finding.exhibit)).unzip();
-        let measurement = Measurement {
-            format_version: FORMAT_VERSION,
-            verdict: reasons.first().map_or(Verdict::Pass, |reason| reason.0),
-            reasons: reasons.into_iter().map(|reason| reason.1).collect(),
-            job: self.job,
-            thread: self.thread,
-            defects,
-            regions: self.regions,
-        };
-        Inspection { measurement, surface: None, exhibits, rebuilt: None }
     }
-}
-
-fn count_of(kind: DefectKind, count: usize) -> String {
-    let [one, many] = match kind {
-        DefectKind::MissingTooth => ["missing tooth", "missing teeth"],
-        DefectKind::Scratch => ["scratch", "scratches"],
-        DefectKind::Corrosion => ["patch of corrosion", "patches of corrosion"],
-        DefectKind::Other => ["other defect", "other defects"],
-    };
-    format!("{count} {}", if count == 1 { one } else { many })
-}
-
-fn objection(Check { name, value_mm, guard_band_mm, limits_mm, verdict }: &Check) -> Option<(Verdict, String)> {
-    let relation = match verdict {
-        Verdict::Pass => return None,
-        Verdict::Undecided => format!("within {guard_band_mm:.3} mm of an end of"),
-        Verdict::Fail => "outside".to_owned(),
-    };
-    Some((
-        *verdict,
-        format!("The {name}, {value_mm:.3} mm, is {relation} {:.3} to {:.3} mm", limits_mm.min, limits_mm.max),
-    ))
 }
 
 /// A place, for a message.

@@ -5,8 +5,9 @@ use std::f64::consts::TAU;
 use nalgebra::{Complex, IsometryMatrix3, Point3, SMatrix, SVector, Translation3, Vector3};
 use pitchline_clouds::thinned;
 use pitchline_core::camera::Ray;
+use pitchline_core::interval::Interval;
 use pitchline_core::stats::{biweight, noise, quantile};
-use pitchline_core::thread::{Hand, Interval};
+use pitchline_core::thread::Hand;
 use rayon::prelude::*;
 
 use crate::helicoid::{Helicoid, Place};

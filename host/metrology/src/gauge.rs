@@ -1,26 +1,29 @@
-//! Names a fitted thread and holds its sizes against the limits of its class.
+//! Names a fitted thread, gives each size its uncertainty, and holds the sizes against their limits.
 
-use std::collections::BTreeMap;
-use std::f64::consts::{FRAC_PI_4, FRAC_PI_6, PI};
+use std::f64::consts::FRAC_PI_6;
 
-use pitchline_core::measurement::{Check, Thread, Verdict};
-use pitchline_core::stats::quantile;
-use pitchline_core::thread::{Interval, Size};
+use pitchline_core::interval::Interval;
+use pitchline_core::measurement::{Check, Thread, ThreadUncertainty, Verdict};
+use pitchline_core::thread::{Nominal, Size};
 
 use crate::fit::Fit;
+use crate::form::Form;
 use crate::helicoid::Place;
 
-/// A zone's diameter needs this many contacts on each flank.
-const FEWEST_IN_ZONE: usize = 60;
+/// The relative error of scale that the calibration is taken to stay within.
+pub const SCALE_UNCERTAINTY: f64 = 2e-4;
 
-/// `places` are the contacts that the fit was made from. `guard_band` is how far a diameter may be off, in mm.
-pub fn gauge(fit: &Fit, places: &[Place], guard_band: f64) -> Thread {
-    let (helicoid, size) = (&fit.helicoid, &fit.helicoid.profile.dimensions);
+/// `places` are the contacts that the fit was made from. `surface_error` is how far they may all lie off the true
+/// surface along its normal, at 95%. With no `stated` thread, the limits are those of the size that it measures as.
+pub fn gauge(fit: &Fit, places: &[Place], surface_error: f64, stated: Option<&Nominal>) -> Thread {
+    let (helicoid, size, form) = (&fit.helicoid, &fit.helicoid.profile.dimensions, Form::of(fit, places));
     let (major, pitch_diameter) = (2.0 * helicoid.profile.radius(0.0), 2.0 * size.pitch_radius);
     let standard = Size::identify(size.pitch, pitch_diameter);
+    let nominal = stated.cloned().or(standard.map(|standard| Nominal::of(standard, helicoid.hand)));
+    let uncertainty = uncertainty(fit, surface_error);
     let mut thread = Thread {
         designation: standard.map(|standard| standard.designation.clone()),
-        class: standard.map(|standard| standard.limits().class.to_owned()),
+        held_to: nominal.as_ref().map(Nominal::label),
         hand: helicoid.hand,
         pitch_mm: size.pitch,
         major_diameter_mm: major,
@@ -28,60 +31,73 @@ pub fn gauge(fit: &Fit, places: &[Place], guard_band: f64) -> Thread {
         minor_diameter_mm: 2.0 * helicoid.profile.radius(size.pitch / 2.0),
         virtual_pitch_diameter_mm: None,
         flank_angles_deg: size.flank_angles.map(f64::to_degrees),
+        lead_error_mm: None,
+        taper_mm: form.taper,
+        roundness_mm: form.roundness,
         span_mm: fit.span.width(),
         span_ends_mm: [fit.span.min, fit.span.max].map(|height| helicoid.axis_point(height).into()),
+        uncertainty,
         checks: Vec::new(),
     };
-    let Some(standard) = standard else { return thread };
+    let Some(Nominal { pitch_mm, limits, .. }) = nominal else { return thread };
 
-    let (limits, local) = (standard.limits(), local_pitch_diameters(fit, places));
     // A GO ring is a perfect thread about one diameter long. It needs room for the lead error over that length, and
     // for each flank's angle error over the 5/16 pitch from the pitch line to the flank's end.
-    let for_lead = 3f64.sqrt() * (size.pitch / standard.pitch_mm - 1.0).abs() * standard.diameter_mm;
+    let lead = size.pitch / pitch_mm - 1.0;
+    let for_lead = 3f64.sqrt() * lead.abs() * limits.major_diameter.max;
     let for_flanks = 0.625 * size.pitch * size.flank_angles.iter().map(|angle| (angle - FRAC_PI_6).abs()).sum::<f64>();
-    let virtual_diameter = local.max + for_lead + for_flanks;
-    thread.virtual_pitch_diameter_mm = Some(virtual_diameter);
+    let virtual_diameter = pitch_diameter + form.envelope + for_lead + for_flanks;
+    (thread.virtual_pitch_diameter_mm, thread.lead_error_mm) = (Some(virtual_diameter), Some(lead * fit.span.width()));
+    let check = |name: &str, value_mm: f64, uncertainty_mm: f64, limits_mm: Interval| Check {
+        name: name.to_owned(),
+        value_mm,
+        uncertainty_mm,
+        limits_mm,
+        verdict: Verdict::of(value_mm, uncertainty_mm, limits_mm),
+    };
     thread.checks = vec![
-        check("major diameter", major, guard_band, limits.major_diameter),
-        check("smallest pitch diameter", local.min, guard_band, limits.pitch_diameter),
-        check("virtual pitch diameter", virtual_diameter, guard_band, limits.pitch_diameter),
+        check(
+            "smallest major diameter",
+            major + form.major_diameter.min,
+            uncertainty.major_diameter_mm,
+            limits.major_diameter,
+        ),
+        check(
+            "largest major diameter",
+            major + form.major_diameter.max,
+            uncertainty.major_diameter_mm,
+            limits.major_diameter,
+        ),
+        check(
+            "smallest pitch diameter",
+            pitch_diameter + form.pitch_diameter.min,
+            uncertainty.pitch_diameter_mm,
+            limits.pitch_diameter,
+        ),
+        check("virtual pitch diameter", virtual_diameter, uncertainty.virtual_pitch_diameter_mm, limits.pitch_diameter),
     ];
     thread
 }
 
-fn check(name: &str, value_mm: f64, guard_band_mm: f64, limits_mm: Interval) -> Check {
-    let verdict = if limits_mm.grown(-guard_band_mm).contains(value_mm) {
-        Verdict::Pass
-    } else if limits_mm.grown(guard_band_mm).contains(value_mm) {
-        Verdict::Undecided
-    } else {
-        Verdict::Fail
-    };
-    Check { name: name.to_owned(), value_mm, guard_band_mm, limits_mm, verdict }
-}
-
-/// The range of the pitch diameter from turn to turn and from direction to direction. The mean hides taper and ovality.
-fn local_pitch_diameters(fit: &Fit, places: &[Place]) -> Interval {
-    let (pitch, mean) = (fit.helicoid.pitch(), 2.0 * fit.helicoid.pitch_radius());
-    let turns = (fit.span.width() / pitch).floor().max(1.0);
-    let mut zones: BTreeMap<(bool, u32), [Vec<f64>; 2]> = BTreeMap::new();
-    for place in places
-        .iter()
-        .filter(|place| fit.span.contains(place.height) && (0.15..0.35).contains(&(place.offset.abs() / pitch)))
-    {
-        let turn = (place.height - fit.span.min) / fit.span.width() * turns;
-        let direction = (place.angle + FRAC_PI_4 / 2.0).rem_euclid(PI) / FRAC_PI_4;
-        for zone in [(true, turn as u32), (false, direction as u32)] {
-            zones.entry(zone).or_default()[usize::from(place.offset > 0.0)].push(place.distance);
-        }
+/// Thousands of contacts average their noise away, so what remains is their common error and the scale's.
+fn uncertainty(fit: &Fit, surface_error: f64) -> ThreadUncertainty {
+    let (size, span) = (&fit.helicoid.profile.dimensions, fit.span.width());
+    let of_diameter = |radius: f64, lever: f64| (lever * surface_error).hypot(SCALE_UNCERTAINTY * 2.0 * radius);
+    let of_lead = surface_error.hypot(SCALE_UNCERTAINTY * span);
+    let of_pitch_diameter = of_diameter(size.pitch_radius, 4.0);
+    ThreadUncertainty {
+        pitch_mm: of_lead * size.pitch / span,
+        major_diameter_mm: of_diameter(size.major_radius, 2.0),
+        pitch_diameter_mm: of_pitch_diameter,
+        minor_diameter_mm: of_diameter(size.minor_radius, 3.0),
+        virtual_pitch_diameter_mm: (1.3 * of_pitch_diameter)
+            .hypot(3f64.sqrt() * of_lead * 2.0 * size.major_radius / span),
+        flank_angles_deg: (surface_error / (0.3 * size.pitch)).to_degrees(),
+        lead_error_mm: of_lead,
+        taper_mm: 3.0 * surface_error,
+        roundness_mm: 2.0 * surface_error,
+        span_mm: 0.25 * size.pitch,
     }
-    let filled = zones.into_values().filter(|flanks| flanks.iter().all(|flank| flank.len() >= FEWEST_IN_ZONE));
-    // A 30 degree flank moves along its normal by a quarter of the diameter's change.
-    let diameters =
-        filled.map(|mut flanks| mean + 2.0 * flanks.iter_mut().map(|flank| quantile(flank, 0.5)).sum::<f64>());
-    diameters.fold(Interval { min: mean, max: mean }, |range, diameter| {
-        range.union(&Interval { min: diameter, max: diameter })
-    })
 }
 
 #[cfg(test)]
@@ -111,7 +127,7 @@ mod tests {
             ))
         };
         let fit = Fit { helicoid, span: Interval { min: -5.0, max: 5.0 }, noise: 0.001, iterations: 1 };
-        gauge(&fit, &(-5000..5000).map(place).collect::<Vec<_>>(), 0.005)
+        gauge(&fit, &(-5000..5000).map(place).collect::<Vec<_>>(), 0.001, None)
             .checks
             .iter()
             .map(|check| check.verdict)
@@ -120,7 +136,7 @@ mod tests {
     }
 
     #[test]
-    fn a_size_within_its_guard_band_of_a_limit_is_undecided() {
+    fn a_size_within_its_uncertainty_of_a_limit_is_undecided() {
         assert_eq!(verdict(0.0, |_| {}), Verdict::Pass);
         assert_eq!(verdict(0.0, |size| size.pitch_radius = 10.681 / 2.0), Verdict::Undecided);
         assert_eq!(verdict(0.0, |size| size.pitch_radius = 10.67 / 2.0), Verdict::Fail);

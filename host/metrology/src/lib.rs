@@ -2,6 +2,7 @@
 
 pub mod dcsor;
 pub mod fit;
+pub mod form;
 pub mod gauge;
 pub mod helicoid;
 mod lit_edge;

@@ -8,8 +8,8 @@ use pitchline_clouds::Point;
 use pitchline_clouds::cluster::dbscan;
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
+use pitchline_core::interval::Interval;
 use pitchline_core::stats::{Spread, quantile, robust_fit};
-use pitchline_core::thread::Interval;
 use rayon::prelude::*;
 
 use crate::fit::Fit;
@@ -32,6 +32,9 @@ pub struct Scratch {
     pub centre: Point,
     pub length: f64,
     pub width: f64,
+    pub ends: [Point; 2],
+    /// The mean gap along it between the points that it adds to the surface.
+    pub resolution: f64,
     /// Millimetres along the scratch from its centre, and the density there as a multiple of the surroundings'.
     pub profile: Vec<[f64; 2]>,
 }
@@ -185,6 +188,8 @@ fn measure(members: &[Point], neighbours: &Neighbours, large: f64) -> Option<Scr
         centre: node(8),
         length: (0..16).map(|step| (node(step + 1) - node(step)).norm()).sum(),
         width: 2.0 * half_width,
+        ends: [node(0), node(16)],
+        resolution: 1.0 / (inside - outside),
         profile: (0..40).map(density).collect(),
     })
 }

@@ -4,8 +4,8 @@ use pitchline_clouds::Point;
 use pitchline_clouds::cluster::dbscan;
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
+use pitchline_core::interval::Interval;
 use pitchline_core::stats::quantile;
-use pitchline_core::thread::Interval;
 
 use crate::fit::Fit;
 use crate::helicoid::Place;

@@ -1,10 +1,13 @@
 //! Fits the thread to its outline in a scan's photos.
 
+use std::f64::consts::TAU;
+
 use nalgebra::{Point2, Vector2};
 use pitchline_clouds::thinned;
 use pitchline_core::camera::Ray;
 use pitchline_core::plane::Plane;
 use pitchline_core::scan::{Frame, Light};
+use pitchline_core::stats::median;
 use pitchline_vision::{Cylinder, locate};
 use rayon::prelude::*;
 
@@ -17,10 +20,20 @@ const EDGE_REACH: f32 = 3.5;
 /// The least step, of full brightness, that counts as an edge.
 const FAINTEST_EDGE: f32 = 0.02;
 
+/// What a frame's outline says about its focus and exposure. Both are NaN for a frame with no outline.
+#[derive(Clone, Copy, Debug)]
+pub struct EdgeQuality {
+    /// The blur's standard deviation.
+    pub blur_px: f64,
+    /// The linear brightness on the edge's brighter side.
+    pub brightness: f64,
+}
+
 pub struct OutlineFit {
     pub fit: Fit,
     /// For each frame, the rays that graze the part: down one side and then down the other.
     pub rays: Vec<Vec<Ray>>,
+    pub edges: Vec<EdgeQuality>,
 }
 
 /// `None` when the frames show no thread.
@@ -28,23 +41,31 @@ pub fn fit_outlines(frames: &[&Frame]) -> Option<OutlineFit> {
     let located: Vec<_> =
         thinned(frames, 12).par_iter().filter_map(|frame| Some((frame.view, locate(&frame.photo)?))).collect();
     let cylinder = Cylinder::from_views(&located)?;
-    let rays: Vec<Vec<Ray>> =
-        frames.par_iter().map(|frame| grazing_rays(frame, &cylinder).unwrap_or_default()).collect();
+    let (rays, edges): (Vec<Vec<Ray>>, Vec<Vec<EdgeQuality>>) =
+        frames.par_iter().map(|frame| grazing_rays(frame, &cylinder).unwrap_or_default()).unzip();
+    let typical = |edges: &Vec<EdgeQuality>| EdgeQuality {
+        blur_px: median(edges.iter().map(|edge| edge.blur_px)),
+        brightness: median(edges.iter().map(|edge| edge.brightness)),
+    };
     let (all, frame) = (rays.concat(), axis_frame(cylinder.centre, *cylinder.axis));
     let abreast: Vec<_> = all.iter().map(|ray| ray.at(abreast_of_axis(&frame, ray))).collect();
-    let mut outlines = OutlineFit { fit: fit(first_guess(&frame, &abreast)?, &all)?, rays };
+    let mut outlines = OutlineFit {
+        fit: fit(first_guess(&frame, &abreast)?, &all)?,
+        rays,
+        edges: edges.iter().map(typical).collect(),
+    };
     if frames.iter().all(|frame| frame.light == Light::Front) {
         for _ in 0..2 {
             let sharpen = |(frame, rays): (&&Frame, &Vec<Ray>)| lit_edge::sharpened(frame, &outlines.fit, rays);
             let rays: Vec<Vec<Ray>> = frames.par_iter().zip(&outlines.rays).map(sharpen).collect();
-            outlines = OutlineFit { fit: refit(&outlines.fit, &rays.concat())?, rays };
+            (outlines.fit, outlines.rays) = (refit(&outlines.fit, &rays.concat())?, rays);
         }
     }
     Some(outlines)
 }
 
 /// Walks towards the axis from both sides, on every row across it, up to the first change from the backdrop.
-fn grazing_rays(frame: &Frame, cylinder: &Cylinder) -> Option<Vec<Ray>> {
+fn grazing_rays(frame: &Frame, cylinder: &Cylinder) -> Option<(Vec<Ray>, Vec<EdgeQuality>)> {
     let view = &frame.view;
     let light = frame.photo.linear_grey().blurred(0.6, 0.6);
     // The part's own edge is darker than its middle under the front panel, and the root evens that out.
@@ -56,17 +77,17 @@ fn grazing_rays(frame: &Frame, cylinder: &Cylinder) -> Option<Vec<Ray>> {
     let (outer, inner) = (1.05 * radius + 0.4 * pitch + 6.0, (0.95 * radius - 1.1 * pitch).max(0.0));
     let rows = (light.width + light.height) as i32;
     let middle = (Point2::new(light.width as f32, light.height as f32) / 2.0 - centre).dot(&along).round();
-    let mut rays = Vec::new();
+    let mut found = (Vec::new(), Vec::new());
     for inwards in [Vector2::new(along.y, -along.x), Vector2::new(-along.y, along.x)] {
         for row in -rows / 2..rows / 2 {
             let start = centre + along * (middle + row as f32) - inwards * outer;
             let path = (0..(outer - inner).min(rows as f32) as usize).map(|step| start + inwards * step as f32);
             let path: Vec<Point2<f32>> = path.filter(|at| light.contains(at.x, at.y)).collect();
             let edge = first_change(&seen, &path).and_then(|rough| half_height(&light, &seen, rough));
-            rays.extend(edge.map(|edge| view.ray(edge.cast())));
+            found.extend(edge.map(|(edge, normal)| (view.ray(edge.cast()), quality(&light, edge, normal))));
         }
     }
-    Some(rays)
+    Some(found)
 }
 
 fn first_change(picture: &Plane, path: &[Point2<f32>]) -> Option<Point2<f32>> {
@@ -77,9 +98,11 @@ fn first_change(picture: &Plane, path: &[Point2<f32>]) -> Option<Point2<f32>> {
     values.iter().position(|value| (value - backdrop).abs() > threshold).map(|step| path[step])
 }
 
-/// Moves a rough edge along its normal to where the light is half-way between its two sides.
-fn half_height(light: &Plane, smooth: &Plane, mut at: Point2<f32>) -> Option<Point2<f32>> {
+/// Moves a rough edge along its normal to where the light is half-way between its two sides. Also returns
+/// that normal, which points to the brighter side.
+fn half_height(light: &Plane, smooth: &Plane, mut at: Point2<f32>) -> Option<(Point2<f32>, Vector2<f32>)> {
     const STEPS: usize = 14;
+    let mut normal = Vector2::zeros();
     for _ in 0..2 {
         let slope = |dx: f32, dy: f32| smooth.sample(at.x + dx, at.y + dy) - smooth.sample(at.x - dx, at.y - dy);
         let diagonals = [slope(1.0, 1.0), slope(1.0, -1.0)];
@@ -87,7 +110,7 @@ fn half_height(light: &Plane, smooth: &Plane, mut at: Point2<f32>) -> Option<Poi
             2.0 * slope(1.0, 0.0) + diagonals[0] + diagonals[1],
             2.0 * slope(0.0, 1.0) + diagonals[0] - diagonals[1],
         );
-        let normal = gradient.try_normalize(1e-6)?;
+        normal = gradient.try_normalize(1e-6)?;
         let position = |step: f32| at + normal * EDGE_REACH * (2.0 * step / STEPS as f32 - 1.0);
         if [0.0, STEPS as f32].map(position).iter().any(|end| !light.contains(end.x, end.y)) {
             return None;
@@ -100,5 +123,13 @@ fn half_height(light: &Plane, smooth: &Plane, mut at: Point2<f32>) -> Option<Poi
             .min_by_key(|step| step.abs_diff(STEPS / 2))?;
         at = position(crossing as f32 + (half - values[crossing]) / (values[crossing + 1] - values[crossing]));
     }
-    Some(at)
+    Some((at, normal))
+}
+
+/// A Gaussian blur spreads a step so that its middle rises by 1 / (sigma sqrt(2 pi)) of it a pixel.
+fn quality(light: &Plane, edge: Point2<f32>, normal: Vector2<f32>) -> EdgeQuality {
+    let at = |step: f32| f64::from(light.sample(edge.x + normal.x * step, edge.y + normal.y * step));
+    let sigma = (at(7.0) - at(-7.0)) / ((at(0.5) - at(-0.5)).max(1e-6) * TAU.sqrt());
+    // Less the smoothing and the interpolation that were applied here.
+    EdgeQuality { blur_px: (sigma * sigma - 0.65).max(0.0).sqrt(), brightness: at(5.0) }
 }

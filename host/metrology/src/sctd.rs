@@ -5,8 +5,8 @@
 
 use nalgebra::Vector2;
 use pitchline_clouds::Point;
+use pitchline_core::interval::Interval;
 use pitchline_core::stats::{Spread, median, quantile, robust_fit};
-use pitchline_core::thread::Interval;
 
 use crate::fit::Fit;
 use crate::helicoid::Place;
@@ -38,6 +38,8 @@ pub struct Notch {
     pub length: f64,
     pub width: f64,
     pub depth: f64,
+    /// The distance between the crest's stations here, which bounds how well the ends are known.
+    pub resolution: f64,
     /// Whether the curvature jumps at an end. A loss with no such break is wear, not a missing tooth.
     pub is_break: bool,
     /// The crest around the notch, with the arc counted from its centre.
@@ -137,8 +139,7 @@ fn size(fit: &Fit, extent: Interval, near: &[Sample], stations: &[Station], is_b
     // The floor is the running median over a third of the notch. The slice alone keeps the flanks' edges out of it.
     let floor_at = |step: u8| {
         let middle = extent.min + extent.width() * f64::from(step) / 12.0;
-        let window =
-            within(&sunken, Interval { min: middle, max: middle }.grown(extent.width() / 6.0), |each| each.arc);
+        let window = within(&sunken, Interval::at(middle).grown(extent.width() / 6.0), |each| each.arc);
         let mut losses: Vec<f64> =
             window.iter().filter(|each| each.offset.abs() < 1.5 * HALF_SLICE * pitch).map(|each| each.loss).collect();
         (losses.len() >= 3).then(|| quantile(&mut losses, 0.5))
@@ -155,8 +156,7 @@ fn size(fit: &Fit, extent: Interval, near: &[Sample], stations: &[Station], is_b
             .map(|each| (each.arc - last_deep).abs());
         let gap = outer.reduce(f64::min).unwrap_or(0.0).min(LONGEST_STATION * pitch);
         let rough = last_deep + outwards * gap / 2.0;
-        half_depth_on_wall(&sunken, Interval { min: rough, max: rough }.grown(gap + 0.2 * deep.width()), depth)
-            .unwrap_or(rough)
+        half_depth_on_wall(&sunken, Interval::at(rough).grown(gap + 0.2 * deep.width()), depth).unwrap_or(rough)
     });
     let middle = (start + end) / 2.0;
     Some(Notch {
@@ -164,6 +164,7 @@ fn size(fit: &Fit, extent: Interval, near: &[Sample], stations: &[Station], is_b
         length: end - start,
         width: 2.0 * helicoid.profile.half_width(helicoid.major_radius() - depth),
         depth,
+        resolution: median(around.windows(2).map(|pair| pair[1].arc - pair[0].arc)).max(0.0),
         is_break,
         profile: around.iter().map(|each| Station { arc: each.arc - middle, ..*each }).collect(),
     })

@@ -7,8 +7,8 @@ use nalgebra::{IsometryMatrix3, Matrix3, Matrix6, Vector3, Vector6};
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
 use pitchline_clouds::{Point, thinned};
+use pitchline_core::interval::Interval;
 use pitchline_core::stats::{Spread, biweight, noise, quantile};
-use pitchline_core::thread::Interval;
 use rayon::prelude::*;
 
 use crate::fit::{Fit, first_guess, fit};
@@ -101,7 +101,7 @@ impl Axis {
         let world_to_axis = axis_frame(extent.centre + direction.cross(&velocity) * scale, direction);
         let radii = Spread::of(facets.iter().map(|facet| (world_to_axis * facet.point).coords.xy().norm()));
         let half_band = (3.0 * radii.sigma).clamp(0.0, 0.3 * radii.centre.max(0.0));
-        Some(Self { world_to_axis, band: Interval { min: radii.centre, max: radii.centre }.grown(half_band) })
+        Some(Self { world_to_axis, band: Interval::at(radii.centre).grown(half_band) })
     }
 
     /// The facets that could be flanks about this axis: in the band, leaning along the axis, and not sideways.

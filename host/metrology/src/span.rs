@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pitchline_core::thread::Interval;
+use pitchline_core::interval::Interval;
 
 use crate::helicoid::{Helicoid, Place};
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 use pitchline_core::files;
 use pitchline_core::manifest::Job;
 use pitchline_core::measurement::Measurement;
+use pitchline_core::recipe::Recipe;
 use pitchline_core::region::DefectKind;
 use pitchline_core::thread::Hand;
 use pitchline_core::units::Millimetres;
@@ -29,7 +30,9 @@ pub fn run() -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let listener = runtime.block_on(pitchline_link::listen(([127, 0, 0, 1], 0).into()))?;
     let config = Config { host: listener.local_addr()?, ..Config::parse(EXAMPLE)? };
-    runtime.spawn(Station::new(&folder, Box::new(|line| progress(&format!("host: {line}"))))?.serve(listener));
+    runtime.spawn(
+        Station::new(&folder, Recipe::default(), Box::new(|line| progress(&format!("host: {line}"))))?.serve(listener),
+    );
 
     let part = damaged_part(config.plan.stations_mm[0])?;
     let truth = part.truth();

@@ -7,9 +7,11 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Parser, ValueEnum};
+use anyhow::{Result, ensure};
+use clap::{Args, Parser, ValueEnum};
 use pitchline_core::measurement::ERROR_STATUS;
+use pitchline_core::recipe::Recipe;
+use pitchline_core::thread::Nominal;
 
 /// Inspects external screw threads from photos or point clouds. Lengths are millimetres.
 #[derive(Parser)]
@@ -25,6 +27,8 @@ enum Command {
         /// A loopback address.
         #[arg(long, default_value = pitchline_link::DEFAULT_ADDRESS)]
         listen: SocketAddr,
+        #[command(flatten)]
+        part: Part,
     },
     /// From photos to a verdict.
     Inspect {
@@ -33,6 +37,8 @@ enum Command {
         /// The folder for report.json, report.html, splats.ply and cloud.ply.
         #[arg(long)]
         out: PathBuf,
+        #[command(flatten)]
+        part: Part,
     },
     /// Rebuilds any object as Gaussian splats.
     Reconstruct {
@@ -57,6 +63,9 @@ enum Command {
         /// For sor: how many standard deviations above the cloud's mean that distance may lie [default: 2].
         #[arg(long, value_name = "A")]
         sigma: Option<f64>,
+        /// Prints the cloud's count, density, normal consistency and curvature response, before and after.
+        #[arg(long)]
+        metrics: bool,
     },
     /// From a cloud, a splat file or a mesh of a thread to a verdict.
     Measure {
@@ -65,7 +74,34 @@ enum Command {
         /// The folder for report.json and report.html.
         #[arg(long)]
         out: PathBuf,
+        #[command(flatten)]
+        part: Part,
     },
+}
+
+/// What the part should be.
+#[derive(Args)]
+struct Part {
+    /// The thread that the part should have, like M12x1.75-6g or "1/2-13 UNC-2A-LH". Another thread then fails.
+    #[arg(long)]
+    thread: Option<String>,
+    /// A TOML file with the part's thread, thread length and acceptance limits.
+    #[arg(long, value_name = "FILE")]
+    recipe: Option<PathBuf>,
+}
+
+impl Part {
+    fn recipe(&self) -> Result<Recipe> {
+        let mut recipe = self.recipe.as_deref().map(Recipe::read).transpose()?.unwrap_or_default();
+        if let Some(thread) = self.thread.as_deref().map(str::parse::<Nominal>).transpose()? {
+            ensure!(
+                recipe.thread.as_ref().is_none_or(|own| *own == thread),
+                "--thread and the recipe name different threads"
+            );
+            recipe.thread = Some(thread);
+        }
+        Ok(recipe)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -79,13 +115,13 @@ enum Method {
 /// Returns the exit status.
 fn run(command: Command) -> Result<u8> {
     match command {
-        Command::Inspect { scan, out } => return commands::inspect(&scan, &out),
-        Command::Measure { cloud, out } => return commands::measure(&cloud, &out),
+        Command::Inspect { scan, out, part } => return commands::inspect(&scan, &part, &out),
+        Command::Measure { cloud, out, part } => return commands::measure(&cloud, &part, &out),
         Command::Demo => demo::run()?,
-        Command::Serve { data, listen } => commands::serve(&data, listen)?,
+        Command::Serve { data, listen, part } => commands::serve(&data, part.recipe()?, listen)?,
         Command::Reconstruct { scan, out } => commands::reconstruct(&scan, &out)?,
-        Command::Filter { cloud, out, method, neighbours, sigma } => {
-            commands::filter(&cloud, &out, method, neighbours, sigma)?
+        Command::Filter { cloud, out, method, neighbours, sigma, metrics } => {
+            commands::filter(&cloud, &out, method, neighbours, sigma, metrics)?
         }
     }
     Ok(0)

@@ -8,14 +8,21 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use pitchline_core::files;
+use pitchline_core::measurement::Thread;
 use pitchline_inspection::Inspection;
 pub use table::table;
 
 /// Writes report.html and report.json, and for photos splats.ply and cloud.ply. `subject` names the input.
 pub fn write(inspection: &Inspection, subject: &str, folder: &Path) -> Result<()> {
     if let Some(rebuilt) = &inspection.rebuilt {
-        pitchline_formats::write_splats(&folder.join("splats.ply"), &rebuilt.splats)?;
-        pitchline_formats::write_cloud(&folder.join("cloud.ply"), &rebuilt.cloud)?;
+        pitchline_formats::write_splats(
+            &folder.join("splats.ply"),
+            &rebuilt.iter().flat_map(|site| site.splats.iter().copied()).collect::<Vec<_>>(),
+        )?;
+        pitchline_formats::write_cloud(
+            &folder.join("cloud.ply"),
+            &rebuilt.iter().flat_map(|site| site.cloud.iter().copied()).collect::<Vec<_>>(),
+        )?;
     }
     files::write(&folder.join("report.html"), page::page(inspection, subject)?.as_bytes())?;
     // Last, so that a script which finds it can rely on the rest.
@@ -30,8 +37,42 @@ pub fn withdraw(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn thread_name(thread: &pitchline_core::measurement::Thread) -> String {
-    let name = thread.designation.as_deref().unwrap_or("Non-standard thread");
-    let class = thread.class.as_ref().map_or(String::new(), |class| format!(", held to class {class}"));
-    format!("{name}, {} hand{class}", thread.hand.label())
+fn thread_name(thread: &Thread) -> String {
+    let name = thread.designation.as_deref().unwrap_or("Thread in no table");
+    let held_to = thread.held_to.as_ref().map_or(String::new(), |nominal| format!(", held to {nominal}"));
+    format!("{name}, {} hand{held_to}", thread.hand.label())
+}
+
+/// Each of the thread's values with its uncertainty, by name.
+fn thread_sizes(thread: &Thread) -> Vec<(&'static str, String)> {
+    let ([lower, upper], within) = (thread.flank_angles_deg, &thread.uncertainty);
+    let lengths = [
+        ("Major diameter", Some(thread.major_diameter_mm), within.major_diameter_mm),
+        ("Pitch diameter", Some(thread.pitch_diameter_mm), within.pitch_diameter_mm),
+        ("Minor diameter", Some(thread.minor_diameter_mm), within.minor_diameter_mm),
+        ("Virtual pitch diameter", thread.virtual_pitch_diameter_mm, within.virtual_pitch_diameter_mm),
+        ("Lead error", thread.lead_error_mm, within.lead_error_mm),
+        ("Taper", Some(thread.taper_mm), within.taper_mm),
+        ("Roundness", Some(thread.roundness_mm), within.roundness_mm),
+    ];
+    let mut sizes = vec![("Pitch", format!("{} mm", with_uncertainty(thread.pitch_mm, within.pitch_mm, 4)))];
+    sizes.extend(
+        lengths
+            .into_iter()
+            .filter_map(|(name, value, within)| Some((name, format!("{} mm", with_uncertainty(value?, within, 3))))),
+    );
+    sizes.push(("Flank angles", format!("{lower:.2} and {}°", with_uncertainty(upper, within.flank_angles_deg, 2))));
+    sizes.push(("Span judged", format!("{:.1} mm", thread.span_mm)));
+    sizes
+}
+
+/// The uncertainty is rounded up, never down.
+fn with_uncertainty(value: f64, uncertainty: f64, decimals: usize) -> String {
+    let scale = 10f64.powi(decimals as i32);
+    // Adding zero turns a negative zero into a plain one.
+    format!(
+        "{:.decimals$} ± {:.decimals$}",
+        (value * scale).round() / scale + 0.0,
+        (uncertainty * scale).ceil() / scale
+    )
 }

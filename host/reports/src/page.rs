@@ -5,11 +5,11 @@ use base64::prelude::*;
 use image::RgbImage;
 use image::codecs::jpeg::JpegEncoder;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use pitchline_core::measurement::{Defect, Outcome, Thread};
+use pitchline_core::measurement::{Defect, Dimension, Outcome, Thread, Verdict};
 use pitchline_inspection::{Exhibit, Inspection, SurfacePicture};
 
 use crate::plot::plot;
-use crate::thread_name;
+use crate::{thread_name, thread_sizes, with_uncertainty};
 
 pub fn page(Inspection { measurement, surface, exhibits, .. }: &Inspection, subject: &str) -> Result<String> {
     let (verdict, job) = (measurement.verdict.label(), &measurement.job);
@@ -33,11 +33,11 @@ pub fn page(Inspection { measurement, surface, exhibits, .. }: &Inspection, subj
                     strong { (verdict) }
                     ul {
                         @for reason in &measurement.reasons { li { (reason) } }
-                        @if measurement.reasons.is_empty() { li { "No defect was found, and every size is within its limits" } }
+                        @if measurement.reasons.is_empty() { li { "Every size is within its limits, and no defect is beyond what is accepted" } }
                     }
                 }
                 @if let Some(thread) = &measurement.thread { (thread_section(thread)) }
-                @if let Some(surface) = surface { (surface_section(surface, &measurement.defects)?) }
+                @if let Some(surface) = surface { (surface_section(surface, &measurement.defects, exhibits)?) }
                 @if !exhibits.is_empty() { h2 { "Defects" } }
                 @for (number, (defect, exhibit)) in (1..).zip(measurement.defects.iter().zip(exhibits)) {
                     (defect_section(number, defect, exhibit)?)
@@ -47,7 +47,7 @@ pub fn page(Inspection { measurement, surface, exhibits, .. }: &Inspection, subj
                         "Regions from the 2D stage: " (regions(Outcome::Confirmed)) " confirmed, "
                         (regions(Outcome::Refuted)) " refuted, " (regions(Outcome::Undecided)) " undecided. "
                     }
-                    "Pitchline " (env!("CARGO_PKG_VERSION"))
+                    "Uncertainties are at 95%. Pitchline " (env!("CARGO_PKG_VERSION"))
                 }
             }
         }
@@ -62,28 +62,18 @@ fn data_url(picture: &RgbImage) -> Result<String> {
 }
 
 fn thread_section(thread: &Thread) -> Markup {
-    let [lower, upper] = thread.flank_angles_deg;
-    let sizes = [
-        ("Pitch", format!("{:.4} mm", thread.pitch_mm)),
-        ("Major diameter", format!("{:.3} mm", thread.major_diameter_mm)),
-        ("Pitch diameter", format!("{:.3} mm", thread.pitch_diameter_mm)),
-        ("Minor diameter", format!("{:.3} mm", thread.minor_diameter_mm)),
-        ("Flank angles", format!("{lower:.2}° and {upper:.2}°")),
-        ("Span that the verdict covers", format!("{:.1} mm", thread.span_mm)),
-    ];
     html! {
         h2 { (thread_name(thread)) }
         .columns {
-            table { @for (name, value) in sizes { tr { th { (name) } td { (value) } } } }
+            table { @for (name, value) in thread_sizes(thread) { tr { th { (name) } td { (value) } } } }
             @if !thread.checks.is_empty() {
                 table {
-                    tr { th { "Check" } th { "Measured, mm" } th { "Limits, mm" } th { "Guard band" } th {} }
+                    tr { th { "Check" } th { "Measured, mm" } th { "Limits, mm" } th {} }
                     @for check in &thread.checks {
                         tr {
                             td { (check.name) }
-                            td { (format!("{:.3}", check.value_mm)) }
+                            td { (with_uncertainty(check.value_mm, check.uncertainty_mm, 3)) }
                             td { (format!("{:.3} to {:.3}", check.limits_mm.min, check.limits_mm.max)) }
-                            td { (format!("±{:.3}", check.guard_band_mm)) }
                             td class=(check.verdict.label()) { (check.verdict.label()) }
                         }
                     }
@@ -93,7 +83,7 @@ fn thread_section(thread: &Thread) -> Markup {
     }
 }
 
-fn surface_section(surface: &SurfacePicture, defects: &[Defect]) -> Result<Markup> {
+fn surface_section(surface: &SurfacePicture, defects: &[Defect], exhibits: &[Exhibit]) -> Result<Markup> {
     let (width, height) = surface.picture.dimensions();
     let (turn, letters) = (width as f32, width.max(height) as f32 / 60.0);
     Ok(html! {
@@ -102,7 +92,7 @@ fn surface_section(surface: &SurfacePicture, defects: &[Defect]) -> Result<Marku
             svg.surface viewBox={ "0 0 " (width) " " (height) } role="img" aria-label="The unrolled surface" {
                 svg width=(width) height=(height) {
                     image href=(data_url(&surface.picture)?) width=(width) height=(height) {}
-                    @for (number, mark) in (1..).zip(defects.iter().map(|defect| surface.mark(defect))) {
+                    @for (number, mark) in (1..).zip(defects.iter().zip(exhibits).map(|(defect, exhibit)| surface.mark(defect, exhibit))) {
                         // A mark on the seam shows at both ends.
                         @for left in [mark.left - turn, mark.left, mark.left + turn].into_iter().filter(|&left| left < turn && left + mark.width() > 0.0) {
                             rect x=(left) y=(mark.top) width=(mark.width()) height=(mark.height()) {}
@@ -117,13 +107,11 @@ fn surface_section(surface: &SurfacePicture, defects: &[Defect]) -> Result<Marku
 }
 
 fn defect_section(number: u32, defect: &Defect, exhibit: &Exhibit) -> Result<Markup> {
-    let sizes = [
-        ("Length", defect.length_mm, "mm"),
-        ("Length by LPDE", defect.lpde_length_mm, "mm"),
-        ("Width", defect.width_mm, "mm"),
-        ("Depth", defect.depth_mm, "mm"),
-        ("Area", defect.area_mm2, "mm²"),
-    ];
+    let standing = match defect.verdict {
+        Verdict::Pass => "(accepted by the recipe)",
+        Verdict::Undecided => "(near the recipe's limit)",
+        Verdict::Fail => "",
+    };
     let [x, y, z] = defect.position_mm;
     Ok(html! {
         section.defect {
@@ -134,13 +122,17 @@ fn defect_section(number: u32, defect: &Defect, exhibit: &Exhibit) -> Result<Mar
                 }
             }
             div {
-                h3 { (number) ". " (defect.kind.label()) }
+                h3 { (number) ". " (defect.kind.label()) " " span class=(defect.verdict.label()) { (standing) } }
                 table {
-                    @for (name, size, unit) in sizes {
-                        @if let Some(size) = size { tr { th { (name) } td { (format!("{size:.3} {unit}")) } } }
+                    @for dimension in Dimension::ALL {
+                        @if let Some(((size, within), method)) = defect.size(dimension).zip(defect.method.get(dimension)) {
+                            tr { th { (dimension.label()) } td { (with_uncertainty(size, within, 3)) " " (dimension.unit()) small { (method) } } }
+                        }
                     }
-                    tr { th { "Position" } td { (format!("{x:.2}, {y:.2}, {z:.2} mm")) } }
-                    tr { th { "Method" } td { (defect.method) } }
+                    @if let Some(length) = defect.lpde_length_mm {
+                        tr { th { "cross-check" } td { (format!("{length:.2} mm long")) small { "splats, DC-SOR, LPDE" } } }
+                    }
+                    tr { th { "position" } td { (format!("{x:.2}, {y:.2}, {z:.2} mm")) } }
                 }
             }
             @if let Some(profile) = &exhibit.plot { (plot(profile)) }

@@ -1,7 +1,7 @@
 //! A defect's profile as inline SVG.
 
 use maud::{Markup, html};
-use pitchline_core::thread::Interval;
+use pitchline_core::interval::Interval;
 use pitchline_inspection::Plot;
 
 /// The drawing area within a 440 x 240 picture.
@@ -27,8 +27,7 @@ fn ticks(range: Interval) -> Vec<(f64, String)> {
 pub fn plot(plot: &Plot) -> Markup {
     let points: Vec<[f64; 2]> = plot.points.iter().copied().filter(|point| (point[0] + point[1]).is_finite()).collect();
     let [across, up] = [0, 1].map(|axis| {
-        let range = Interval::around(points.iter().map(|point| point[axis]).chain([0.0]))
-            .unwrap_or(Interval { min: 0.0, max: 0.0 });
+        let range = Interval::around(points.iter().map(|point| point[axis]).chain([0.0])).unwrap_or(Interval::at(0.0));
         range.grown(0.04 * range.width() + 1e-3)
     });
     let x = |value: f64| format!("{:.1}", LEFT + (value - across.min) / across.width() * (RIGHT - LEFT));

@@ -1,29 +1,30 @@
 //! The result for a terminal.
 
-use pitchline_core::measurement::Measurement;
+use pitchline_core::measurement::{Dimension, Measurement, Verdict};
 
-use crate::thread_name;
+use crate::{thread_name, thread_sizes, with_uncertainty};
 
 pub fn table(measurement: &Measurement) -> String {
     let mut lines = Vec::new();
     if let Some(thread) = &measurement.thread {
-        lines.push(format!("{}, over {:.1} mm", thread_name(thread), thread.span_mm));
-        lines.push(format!(
-            "  pitch {:.4}   major {:.3}   pitch diameter {:.3}   minor {:.3} mm",
-            thread.pitch_mm, thread.major_diameter_mm, thread.pitch_diameter_mm, thread.minor_diameter_mm
-        ));
+        lines.push(thread_name(thread));
+        let cells: Vec<String> =
+            thread_sizes(thread).iter().map(|(name, size)| format!("  {name:<24}{size:<22}")).collect();
+        lines.extend(cells.chunks(2).map(|pair| pair.concat().trim_end().to_owned()));
         lines.push(String::new());
     }
     if !measurement.defects.is_empty() {
-        lines.push(format!(
-            "   #  {:<14}{:>10}{:>10}{:>10}{:>10}   position mm",
-            "defect", "length mm", "width mm", "depth mm", "area mm²"
-        ));
+        let headings =
+            Dimension::ALL.map(|dimension| format!("{:>16}", format!("{} {}", dimension.label(), dimension.unit())));
+        lines.push(format!("   #  {:<14}{}   position mm", "defect", headings.concat()));
         for (number, defect) in (1..).zip(&measurement.defects) {
-            let sizes = [defect.length_mm, defect.width_mm, defect.depth_mm, defect.area_mm2];
-            let sizes = sizes.map(|size| size.map_or(format!("{:>10}", "-"), |size| format!("{size:>10.3}"))).concat();
-            let [x, y, z] = defect.position_mm;
-            lines.push(format!("{number:>4}  {:<14}{sizes}   {x:.2}, {y:.2}, {z:.2}", defect.kind.label()));
+            let size = |dimension| {
+                defect.size(dimension).map_or("-".to_owned(), |(value, within)| with_uncertainty(value, within, 3))
+            };
+            let (sizes, [x, y, z]) =
+                (Dimension::ALL.map(|dimension| format!("{:>16}", size(dimension))).concat(), defect.position_mm);
+            let remark = if defect.verdict == Verdict::Pass { " (accepted)" } else { "" };
+            lines.push(format!("{number:>4}  {:<14}{sizes}   {x:.2}, {y:.2}, {z:.2}{remark}", defect.kind.label()));
         }
         lines.push(String::new());
     }

@@ -12,8 +12,8 @@ use pitchline_core::scan::Frame;
 use pitchline_core::stats::median;
 use rayon::prelude::*;
 
-use crate::optimise::{Outcome, Schedule, optimise};
-use crate::raster::DrawOrder;
+use crate::optimise::{Schedule, optimise};
+use crate::raster::{DrawOrder, Rasteriser};
 use crate::splat::Splat;
 use crate::stereo::{self, Picture};
 use crate::target::{Target, Window};
@@ -22,61 +22,97 @@ use crate::target::{Target, Window};
 const WORKING_PIXELS: f64 = 400_000.0;
 const MOST_PHOTOS: usize = 64;
 const MOST_SEEDS: usize = 150_000;
-/// Pictures drawn at half size and at full size.
-const ITERATIONS: [usize; 2] = [160, 400];
+/// One photo in this many is held out, when there are at least half as many.
+const HOLD_OUT: usize = 16;
+
+pub struct Reconstruction {
+    pub splats: Vec<Splat>,
+    /// The photos that played no part until the PSNR was measured on them. The last stage then uses them too.
+    pub held_out: Vec<String>,
+    pub psnr_db: f64,
+}
+
+type Cut = (Window, [Plane; 3], Plane);
 
 /// `on_progress` is told the share of the work that is done.
-pub fn reconstruct(frames: &[&Frame], mut on_progress: impl FnMut(f64)) -> Result<(Vec<Splat>, Outcome)> {
+pub fn reconstruct(frames: &[&Frame], mut on_progress: impl FnMut(f64)) -> Result<Reconstruction> {
     ensure!(
         frames.len() >= 2,
         "a reconstruction needs two or more front-lit photos, and the scan has {}",
         frames.len()
     );
-    let frames = thinned(frames, MOST_PHOTOS);
-    let cut = |shrink: f64| -> Vec<(Window, [Plane; 3], Plane)> {
-        let window = |frame: &&Frame| {
-            let lens = &frame.view.lens;
-            let window = Window::whole(
-                &frame.view,
-                shrink * (f64::from(lens.width) * f64::from(lens.height) / WORKING_PIXELS).sqrt().max(1.0),
-            );
-            let (channels, covered) = window.cut(&frame.photo);
-            (window, channels, covered)
-        };
-        frames.par_iter().map(window).collect()
+    let all = thinned(frames, MOST_PHOTOS);
+    let those = |held: bool| -> Vec<&Frame> {
+        (1..)
+            .zip(&all)
+            .filter(|(number, _)| (number % HOLD_OUT == HOLD_OUT / 2) == held)
+            .map(|(_, frame)| *frame)
+            .collect()
     };
-    let (mut splats, coarse_pixel) = seeds(&cut(2.0));
+    let (used, held_out) = (those(false), those(true));
+    let (mut splats, coarse_pixel) = seeds(&cut(&used, 2.0));
     ensure!(
         splats.len() >= 100,
         "the photos have too little in common: check that they show texture and that their poses are right"
     );
-    let mut outcome = Outcome::default();
-    for (level, (shrink, iterations)) in [2.0, 1.0].into_iter().zip(ITERATIONS).enumerate() {
-        let targets: Vec<Target> = cut(shrink)
+    let mut done = 1.0;
+    let mut stage = |splats: &mut Vec<Splat>, frames: &[&Frame], shrink: f64, pictures: usize, densify_share: f64| {
+        let targets: Vec<Target> = cut(frames, shrink)
             .iter()
             .map(|(window, channels, covered)| Target::new(&window.view, channels, covered))
             .collect();
-        let rounds = (iterations / targets.len()).max(4);
+        let rounds = (pictures / targets.len()).max(4);
         let schedule = Schedule {
             rounds,
             pixel_mm: (coarse_pixel * shrink / 2.0) as f32,
             step_px: 0.1,
             densify_every: rounds.div_ceil(4),
-            densify_share: 0.2,
+            densify_share,
             favour_contrast: false,
             order: DrawOrder::ByDepth,
         };
-        outcome = optimise(&mut splats, &targets, &schedule, |round| {
-            on_progress((1.0 + level as f64 + round as f64 / rounds as f64) / 3.0)
-        });
+        optimise(splats, &targets, &schedule, |round| on_progress((done + round as f64 / rounds as f64) / 4.0));
+        done += 1.0;
+    };
+    stage(&mut splats, &used, 2.0, 160, 0.2);
+    stage(&mut splats, &used, 1.0, 280, 0.3);
+    let psnr_db = psnr(&splats, &cut(&held_out, 1.0));
+    stage(&mut splats, &all, 1.0, 160, 0.15);
+    Ok(Reconstruction { splats, held_out: held_out.iter().map(|frame| frame.name.clone()).collect(), psnr_db })
+}
+
+fn cut(frames: &[&Frame], shrink: f64) -> Vec<Cut> {
+    let window = |frame: &&Frame| {
+        let lens = &frame.view.lens;
+        let window = Window::whole(
+            &frame.view,
+            shrink * (f64::from(lens.width) * f64::from(lens.height) / WORKING_PIXELS).sqrt().max(1.0),
+        );
+        let (channels, covered) = window.cut(&frame.photo);
+        (window, channels, covered)
+    };
+    frames.par_iter().map(window).collect()
+}
+
+/// Over all pixels of the photos, the backdrop included.
+fn psnr(splats: &[Splat], photos: &[Cut]) -> f64 {
+    let (mut squares, mut count) = (0.0, 0.0);
+    for (window, channels, covered) in photos {
+        let drawn = Rasteriser::new(DrawOrder::ByDepth).render(splats, &Target::new(&window.view, channels, covered));
+        for (drawn, seen) in drawn.iter().zip(channels) {
+            let errors = drawn.zip(seen, |drawn, seen| (drawn.clamp(0.0, 1.0) - seen).powi(2));
+            squares +=
+                errors.values.iter().zip(&covered.values).map(|(error, weight)| f64::from(error * weight)).sum::<f64>();
+            count += covered.values.iter().copied().map(f64::from).sum::<f64>();
+        }
     }
-    Ok((splats, outcome))
+    -10.0 * (squares / count).log10()
 }
 
 /// Flat splats on the stereo points, one to a pixel-sized cube, and that pixel's size.
-fn seeds(windows: &[(Window, [Plane; 3], Plane)]) -> (Vec<Splat>, f64) {
+fn seeds(windows: &[Cut]) -> (Vec<Splat>, f64) {
     let colour = |picture: usize, pixel: (usize, usize)| windows[picture].1.each_ref().map(|channel| channel[pixel]);
-    let picture = |(index, (window, _, covered)): (usize, &(Window, _, Plane))| Picture {
+    let picture = |(index, (window, _, covered)): (usize, &Cut)| Picture {
         view: window.view,
         grey: Plane::from_fn(covered.width, covered.height, |x, y| luma(colour(index, (x, y)))),
     };

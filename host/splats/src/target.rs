@@ -68,7 +68,7 @@ pub struct Target {
     pub(crate) size: [usize; 2],
     pub(crate) tiles_across: usize,
     pub(crate) tiles: Vec<Tile>,
-    pub(crate) total_weight: f32,
+    pub total_weight: f32,
 }
 
 impl Target {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use pitchline_core::files;
 use pitchline_core::measurement::Measurement;
+use pitchline_core::recipe::Recipe;
 use pitchline_core::scan::Scan;
 use pitchline_link::{RigConnection, ToRig};
 use tokio::net::{TcpListener, TcpStream};
@@ -19,16 +20,17 @@ const MOST_RIGS_AT_ONCE: usize = 8;
 pub type Log = dyn Fn(&str) + Send + Sync;
 
 /// From a scan on disk to its reports in `out`. `demo`, `serve` and `inspect` all come through here.
-pub fn inspect_folder(scan: &Path, out: &Path, log: &Log) -> Result<Measurement> {
+pub fn inspect_folder(scan: &Path, recipe: &Recipe, out: &Path, log: &Log) -> Result<Measurement> {
     let opened = Scan::open(scan)?;
     files::create_folder(out)?;
-    let inspection = pitchline_inspection::inspect(&opened, log)?;
+    let inspection = pitchline_inspection::inspect(&opened, recipe, log)?;
     pitchline_reports::write(&inspection, &files::name_of(scan), out)?;
     Ok(inspection.measurement)
 }
 
 pub struct Station {
     data: PathBuf,
+    recipe: Recipe,
     log: Box<Log>,
     /// An inspection uses every core, so they run in turn.
     inspecting: Semaphore,
@@ -36,9 +38,9 @@ pub struct Station {
 
 impl Station {
     /// Scans go to `data/scan-NNNN`, and their reports to `report` within that.
-    pub fn new(data: &Path, log: Box<Log>) -> Result<Arc<Self>> {
+    pub fn new(data: &Path, recipe: Recipe, log: Box<Log>) -> Result<Arc<Self>> {
         files::create_folder(data)?;
-        Ok(Arc::new(Self { data: data.to_owned(), log, inspecting: Semaphore::new(1) }))
+        Ok(Arc::new(Self { data: data.to_owned(), recipe, log, inspecting: Semaphore::new(1) }))
     }
 
     /// Runs until the listener fails. One rig's fault never reaches another.
@@ -82,7 +84,8 @@ impl Station {
 
         let (_turn, station) = (self.inspecting.acquire().await?, self.clone());
         let measurement =
-            spawn_blocking(move || inspect_folder(&folder, &folder.join("report"), &station.log)).await??;
+            spawn_blocking(move || inspect_folder(&folder, &station.recipe, &folder.join("report"), &station.log))
+                .await??;
         (self.log)(&format!("{name}: {}", measurement.verdict.label()));
         Ok(measurement)
     }

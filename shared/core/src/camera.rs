@@ -105,6 +105,13 @@ impl View {
         (seen.z > 1e-9).then(|| self.lens.pixel(seen.coords.xy() / seen.z))
     }
 
+    /// Whether a point lies within the picture.
+    pub fn shows(&self, point: &Point3<f64>) -> bool {
+        self.project(point).is_some_and(|at| {
+            (0.0..self.lens.width.into()).contains(&at.x) && (0.0..self.lens.height.into()).contains(&at.y)
+        })
+    }
+
     pub fn ray(&self, pixel: Point2<f64>) -> Ray {
         let direction = self.lens.direction(pixel).normalize();
         Ray { origin: self.centre(), direction: self.world_to_camera.inverse_transform_vector(&direction) }

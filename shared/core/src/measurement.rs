@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::interval::Interval;
 use crate::manifest::Job;
 use crate::region::DefectKind;
-use crate::thread::{Hand, Interval};
+use crate::thread::Hand;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -21,6 +22,17 @@ pub enum Verdict {
 pub const ERROR_STATUS: u8 = 2;
 
 impl Verdict {
+    /// ISO 14253-1: undecided when a limit lies within the value's uncertainty.
+    pub fn of(value: f64, uncertainty: f64, limits: Interval) -> Self {
+        if limits.grown(-uncertainty).contains(value) {
+            Self::Pass
+        } else if value + uncertainty < limits.min || value - uncertainty > limits.max {
+            Self::Fail
+        } else {
+            Self::Undecided
+        }
+    }
+
     pub fn exit_status(self) -> u8 {
         match self {
             Self::Pass => 0,
@@ -53,22 +65,46 @@ pub struct Measurement {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Thread {
-    /// `None` for a thread in no table.
+    /// What the thread measures as; `None` when that is in no table.
     pub designation: Option<String>,
-    pub class: Option<String>,
+    /// The thread and class whose limits were applied.
+    pub held_to: Option<String>,
     pub hand: Hand,
     pub pitch_mm: f64,
     pub major_diameter_mm: f64,
     pub pitch_diameter_mm: f64,
     pub minor_diameter_mm: f64,
+    /// The pitch diameter of the smallest perfect ring that would screw on.
     pub virtual_pitch_diameter_mm: Option<f64>,
     /// Each flank's angle to the radius; 30 on a perfect thread.
     pub flank_angles_deg: [f64; 2],
+    /// How much longer the span's turns are than they should be.
+    pub lead_error_mm: Option<f64>,
+    /// How much the pitch diameter grows from the span's first end to its second.
+    pub taper_mm: f64,
+    /// The range of the pitch radius around the thread.
+    pub roundness_mm: f64,
     /// The length of full-form thread that the verdict covers.
     pub span_mm: f64,
     /// Where that span starts and ends, on the axis.
     pub span_ends_mm: [[f64; 3]; 2],
+    pub uncertainty: ThreadUncertainty,
     pub checks: Vec<Check>,
+}
+
+/// Half-widths of 95% intervals, for the fields of `Thread` with the same names.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ThreadUncertainty {
+    pub pitch_mm: f64,
+    pub major_diameter_mm: f64,
+    pub pitch_diameter_mm: f64,
+    pub minor_diameter_mm: f64,
+    pub virtual_pitch_diameter_mm: f64,
+    pub flank_angles_deg: f64,
+    pub lead_error_mm: f64,
+    pub taper_mm: f64,
+    pub roundness_mm: f64,
+    pub span_mm: f64,
 }
 
 /// One size held against its limits.
@@ -76,8 +112,7 @@ pub struct Thread {
 pub struct Check {
     pub name: String,
     pub value_mm: f64,
-    /// A value nearer to a limit than this is undecided.
-    pub guard_band_mm: f64,
+    pub uncertainty_mm: f64,
     pub limits_mm: Interval,
     pub verdict: Verdict,
 }
@@ -86,15 +121,89 @@ pub struct Check {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Defect {
     pub kind: DefectKind,
+    /// A pass when the recipe accepts a defect of this size.
+    pub verdict: Verdict,
     pub position_mm: [f64; 3],
     pub length_mm: Option<f64>,
     pub width_mm: Option<f64>,
+    /// For raised metal, its height.
     pub depth_mm: Option<f64>,
     pub area_mm2: Option<f64>,
-    /// How the sizes were measured.
-    pub method: String,
+    /// Half-widths of 95% intervals.
+    pub uncertainty: BySize<f64>,
+    pub method: BySize<String>,
     /// A scratch's length by LPDE, where another method gave `length_mm` and LPDE found it too.
     pub lpde_length_mm: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BySize<T> {
+    pub length_mm: Option<T>,
+    pub width_mm: Option<T>,
+    pub depth_mm: Option<T>,
+    pub area_mm2: Option<T>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dimension {
+    Length,
+    Width,
+    Depth,
+    Area,
+}
+
+impl Dimension {
+    pub const ALL: [Self; 4] = [Self::Length, Self::Width, Self::Depth, Self::Area];
+
+    pub fn label(self) -> &'static str {
+        ["length", "width", "depth", "area"][self as usize]
+    }
+
+    pub fn unit(self) -> &'static str {
+        if self == Self::Area { "mm²" } else { "mm" }
+    }
+}
+
+impl<T> BySize<T> {
+    pub fn get(&self, dimension: Dimension) -> Option<&T> {
+        [&self.length_mm, &self.width_mm, &self.depth_mm, &self.area_mm2][dimension as usize].as_ref()
+    }
+
+    fn set(&mut self, dimension: Dimension, value: T) {
+        *[&mut self.length_mm, &mut self.width_mm, &mut self.depth_mm, &mut self.area_mm2][dimension as usize] =
+            Some(value);
+    }
+}
+
+impl Defect {
+    /// A defect with no sizes yet.
+    pub fn new(kind: DefectKind, position_mm: [f64; 3]) -> Self {
+        Self {
+            kind,
+            verdict: Verdict::Fail,
+            position_mm,
+            length_mm: None,
+            width_mm: None,
+            depth_mm: None,
+            area_mm2: None,
+            uncertainty: BySize::default(),
+            method: BySize::default(),
+            lpde_length_mm: None,
+        }
+    }
+
+    /// The value and its uncertainty.
+    pub fn size(&self, dimension: Dimension) -> Option<(f64, f64)> {
+        [self.length_mm, self.width_mm, self.depth_mm, self.area_mm2][dimension as usize]
+            .zip(self.uncertainty.get(dimension).copied())
+    }
+
+    pub fn set_size(&mut self, dimension: Dimension, value: f64, uncertainty: f64, method: &str) {
+        *[&mut self.length_mm, &mut self.width_mm, &mut self.depth_mm, &mut self.area_mm2][dimension as usize] =
+            Some(value);
+        self.uncertainty.set(dimension, uncertainty);
+        self.method.set(dimension, method.to_owned());
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

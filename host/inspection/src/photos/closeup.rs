@@ -4,9 +4,9 @@ use nalgebra::Vector3;
 use pitchline_clouds::{Point, thinned};
 use pitchline_core::camera::{Lens, View};
 use pitchline_core::intake::luma;
+use pitchline_core::interval::Interval;
 use pitchline_core::plane::Plane;
 use pitchline_core::region::PixelBox;
-use pitchline_core::thread::Interval;
 use pitchline_metrology::helicoid::Helicoid;
 use pitchline_splats::target::Window;
 
@@ -22,6 +22,9 @@ const BANDS: [f32; 4] = [0.5, 1.5, 3.5, 8.0];
 
 /// The typical size of the values in a close-up.
 pub const DETAIL_SIZE: f32 = 0.2;
+
+/// A difference between two views counts up to this size; more is occlusion or a glint.
+const LARGEST_DIFFERENCE: f32 = 0.35;
 
 /// What a site is rebuilt for.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,18 +75,30 @@ pub struct CloseUp {
     pub covered: Plane,
 }
 
-/// In order of obliquity.
-pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Vec<CloseUp> {
+impl CloseUp {
+    /// The two finer bands together, for matching.
+    pub fn detail(&self) -> Plane {
+        self.bands[0].zip(&self.bands[1], |fine, middle| fine + middle)
+    }
+}
+
+/// The mean difference between the details of views that are one and two apart.
+pub fn disagreement(values: &[f32]) -> f32 {
+    let pairs = values.iter().zip(&values[1..]).chain(values.iter().zip(values.iter().skip(2)));
+    pairs.map(|(a, b)| (a - b).abs().min(LARGEST_DIFFERENCE)).sum::<f32>()
+        / (2 * values.len()).saturating_sub(3).max(1) as f32
+}
+
+/// In order of obliquity. `None` when fewer than three views see the site.
+pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Option<Vec<CloseUp>> {
     let (angle, centre) = (site.angles.middle(), site.centre(helicoid));
-    let shows = |view: &View| {
-        view.project(&centre).is_some_and(|at| {
-            (0.0..view.lens.width.into()).contains(&at.x) && (0.0..view.lens.height.into()).contains(&at.y)
-        })
+    // Only the nearest station's views: those of another would show part of the site at most.
+    let aside = |viewer: &Viewer| (viewer.height - helicoid.place(&centre).height).abs();
+    let nearest = viewers.iter().map(aside).fold(f64::MAX, f64::min) + 0.5 * helicoid.pitch();
+    let faces = |viewer: &&Viewer| {
+        viewer.obliquity(angle).abs() < MOST_OBLIQUE && aside(viewer) < nearest && viewer.frame.view.shows(&centre)
     };
-    let mut facing: Vec<&Viewer> = viewers
-        .iter()
-        .filter(|viewer| viewer.obliquity(angle).abs() < MOST_OBLIQUE && shows(&viewer.frame.view))
-        .collect();
+    let mut facing: Vec<&Viewer> = viewers.iter().filter(faces).collect();
     facing.sort_by(|a, b| a.obliquity(angle).total_cmp(&b.obliquity(angle)));
     let close_up = |viewer: &Viewer| {
         let view = &viewer.frame.view;
@@ -106,7 +121,8 @@ pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Vec<Cl
         });
         Some(CloseUp { view: window.view, obliquity: viewer.obliquity(angle), bands, covered })
     };
-    thinned(&facing, MOST_VIEWS).into_iter().filter_map(close_up).collect()
+    Some(thinned(&facing, MOST_VIEWS).into_iter().filter_map(close_up).collect::<Vec<_>>())
+        .filter(|views| views.len() >= 3)
 }
 
 /// Scales detail to about `DETAIL_SIZE`, part way between its local and its overall contrast.

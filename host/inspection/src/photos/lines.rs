@@ -4,6 +4,7 @@ use std::f32::consts::PI;
 
 use nalgebra::{Point2, Vector2};
 use pitchline_clouds::Point;
+use pitchline_core::measurement::Dimension;
 use pitchline_core::plane::Plane;
 use pitchline_core::region::DefectKind;
 use pitchline_core::stats::{median, noise};
@@ -205,7 +206,15 @@ fn measure(
     let (reach, mm_per_cell) = ((1.5 * line.half_length) as i32, length / f64::from(2.0 * line.half_length));
     let profile =
         (-reach..=reach).map(|step| [f64::from(step) * mm_per_cell, contrast(&line, step as f32).into()]).collect();
-    let finding = Finding::at(DefectKind::Scratch, node(0), "ends on the unrolled surface").sized(length, width);
+    // A faint line's ends are lost in the finish's own texture.
+    let scatter = noise((-half..=half).map(|step| (contrast(&rough, step as f32) - level).into())) / f64::from(level);
+    let sizes = [
+        (Dimension::Length, length, 2.5f64.hypot(12.0 * scatter) * mm_per_cell),
+        (Dimension::Width, width, 2.0 * map.grid.cell_mm),
+    ];
+    let finding = Finding::at(DefectKind::Scratch, node(0))
+        .sized("edges on the unrolled surface", sizes)
+        .between([node(-32), node(32)]);
     let ends = [-1.0, 1.0].map(|end| line.at(end * line.half_length, 0.0).into());
     Some((
         line,

@@ -60,7 +60,8 @@ impl Look {
                     let heights = turns
                         .clone()
                         .map(|turn| level + turn as f64 * pitch + helicoid.rise() * (viewer.azimuth + obliquity));
-                    let seen = heights.filter(|&height| fit.span.contains(height));
+                    let seen = heights
+                        .filter(|&height| fit.span.contains(height) && (height - viewer.height).abs() < viewer.reach);
                     samples.extend(
                         seen.filter_map(|height| Some((height - viewer.height, Tone::of(colour_at(radius, height)?)))),
                     );

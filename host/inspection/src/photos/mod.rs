@@ -1,11 +1,15 @@
 //! From photos to a verdict: fit and gauge the thread, check its whole surface, and rebuild what is suspect in 3D.
 
 mod closeup;
+mod dome;
+mod finish;
 mod lines;
 mod look;
 mod outline_faults;
 mod patches;
 mod rebuild;
+mod scan_faults;
+mod sites;
 mod suspects;
 mod sweep;
 mod unrolled;
@@ -13,7 +17,9 @@ mod viewer;
 
 use anyhow::Result;
 use look::Look;
-use pitchline_core::region::{ImageSet, PixelBox};
+use pitchline_core::interval::Interval;
+use pitchline_core::recipe::Recipe;
+use pitchline_core::region::{DefectKind, PixelBox};
 use pitchline_core::scan::{Frame, Light, Scan};
 use pitchline_core::stats::median;
 use pitchline_metrology::fit::{Fit, places};
@@ -23,34 +29,38 @@ use pitchline_vision::{Detector, image_sets};
 use unrolled::Unrolled;
 use viewer::Viewer;
 
+use crate::Inspection;
 use crate::evidence::crop;
 use crate::findings::{Finding, Findings};
-use crate::{Inspection, Rebuilt};
+use crate::verdict::conclude;
 
-/// The guard band of a diameter in pixels, from backlit and from front-lit outlines.
-const BACKLIT_GUARD_PX: f64 = 0.4;
-const FRONT_LIT_GUARD_PX: f64 = 1.5;
-/// An outline that strays from the fit by more than this many pixels, typically, is not one rigid thread's.
+/// How far an outline may lie off the true one as a whole, in pixels, when it is backlit and when it is front-lit.
+const BACKLIT_ERROR_PX: f64 = 0.07;
+const FRONT_LIT_ERROR_PX: f64 = 0.35;
+/// An outline that strays from the fit by more than this many pixels, typically, is not one true thread's.
 const MOST_OUTLINE_NOISE_PX: f64 = 0.8;
 const FEWEST_PIXELS_PER_PITCH: f64 = 20.0;
 const MOST_ROWS_PER_PITCH: usize = 64;
 
 /// `on_step` is told what is about to be done.
-pub fn inspect(scan: &Scan, on_step: &(dyn Fn(&str) + Sync)) -> Result<Inspection> {
+pub fn inspect(scan: &Scan, recipe: &Recipe, on_step: &(dyn Fn(&str) + Sync)) -> Result<Inspection> {
     let mut findings = Findings { job: scan.job.clone(), ..Findings::default() };
-    let front = scan.lit_by(Light::Front);
-    findings.doubts.extend(doubt_about(
+    let altered = doubt_about(
         scan.frames.iter().filter(|frame| frame.photo.had_transparency),
         "had transparent pixels, which no camera writes: the file was altered",
-    ));
+    );
 
     on_step("Fitting the thread to its outlines");
-    let backlit = scan.lit_by(Light::Back);
-    let (outlined, guard_px) =
-        if backlit.is_empty() { (&front, FRONT_LIT_GUARD_PX) } else { (&backlit, BACKLIT_GUARD_PX) };
+    let (front, backlit) = (scan.lit_by(Light::Front), scan.lit_by(Light::Back));
+    let (outlined, error_px) =
+        if backlit.is_empty() { (&front, FRONT_LIT_ERROR_PX) } else { (&backlit, BACKLIT_ERROR_PX) };
     let Some(outlines) = fit_outlines(outlined) else {
-        findings.doubts.push("Check that the part is in view from side to side, lit and in focus".to_owned());
-        return Ok(Inspection { rebuilt: Some(Rebuilt::default()), ..findings.conclude() });
+        findings.doubts.extend(
+            altered
+                .into_iter()
+                .chain(["Check that the part is in view from side to side, lit and in focus".to_owned()]),
+        );
+        return Ok(Inspection { rebuilt: Some(Vec::new()), ..conclude(findings, recipe) });
     };
     let (mut fit, helicoid) = (outlines.fit, &outlines.fit.helicoid);
     let pixel = median(outlined.iter().map(|frame| frame.view.pixel_size_at(&helicoid.axis_point(fit.span.middle()))));
@@ -71,18 +81,14 @@ pub fn inspect(scan: &Scan, on_step: &(dyn Fn(&str) + Sync)) -> Result<Inspectio
     on_step("Checking the whole surface");
     let viewers: Vec<Viewer> = front.iter().map(|frame| Viewer::new(frame, helicoid)).collect();
     let look = Look::learn(&fit, &viewers, ((0.8 * helicoid.pitch() / pixel) as usize).clamp(16, MOST_ROWS_PER_PITCH));
-    let map = Unrolled::new(&fit, &viewers, &look);
-    let mut rebuilt = Rebuilt::default();
-    let dissenters = map.dissenters();
-    findings.doubts.extend(doubt_about(
-        dissenters.iter().map(|&viewer| front[viewer]),
-        "showed something else than the other frames: scan again",
-    ));
+    let map = Unrolled::new(&fit, &viewers, &look, pixel);
+    findings.scan_faults.extend(scan_faults::in_outlines(outlined, &outlines.edges, helicoid.pitch() / pixel));
+    let mut rebuilt = Vec::new();
     if front.is_empty() {
         findings.doubts.push("The scan has no front-lit frame, so the surface was not seen".to_owned());
-    } else if let Some(cause) = look.blindness() {
-        findings.doubts.push(cause.to_owned());
-    } else if dissenters.is_empty() {
+    } else if let Some(fault) = scan_faults::in_surface(&map, &viewers, &look) {
+        findings.scan_faults.push(fault);
+    } else if findings.scan_faults.is_empty() {
         match map.span_seen() {
             Some(span) => fit.span = span,
             None => findings.doubts.push(
@@ -90,21 +96,38 @@ pub fn inspect(scan: &Scan, on_step: &(dyn Fn(&str) + Sync)) -> Result<Inspectio
                     .to_owned(),
             ),
         }
-        let sets: Vec<ImageSet> = match &scan.image_sets {
-            Some(sets) => sets.clone(),
-            None => {
-                on_step("Marking suspect regions");
-                image_sets(&Detector::load()?, &scan.frames)?
-            }
-        };
-        rebuilt = suspects::examine(&map, &viewers, &sets, &mut findings, on_step);
+        if let Some(rust) = finish::rust_all_over(&map).filter(|_| !recipe.reddish_finish) {
+            findings.add(rust);
+        } else {
+            let sets = match &scan.image_sets {
+                Some(sets) => sets.clone(),
+                None => {
+                    on_step("Marking suspect regions");
+                    image_sets(&Detector::load()?, &scan.frames)?
+                }
+            };
+            rebuilt = suspects::examine(&map, &viewers, &sets, &mut findings, on_step);
+        }
     }
-    if !backlit.is_empty() {
+    findings.scan_faults.extend(altered);
+
+    let (all_contacts, surface_error) = (contacts.concat(), (error_px * pixel).hypot(0.1 * fit.noise));
+    if let Some(mark) = Finding::of_profile(&fit, &all_contacts, surface_error) {
+        findings.add(mark);
+    } else if !backlit.is_empty() {
         outline_faults::check(&fit, &backlit, &contacts, pixel, &mut findings);
     }
-    findings.thread = Some(gauge(&fit, &contacts.concat(), guard_px * pixel));
+    findings.thread = Some(gauge(&fit, &all_contacts, surface_error, recipe.thread.as_ref()));
+    findings.ends_seen = ends_seen(&outlines.fit, fit.span, outlined);
     findings.defects.iter_mut().for_each(|finding| add_photo(finding, &fit, &viewers));
-    Ok(Inspection { surface: Some(map.picture()), rebuilt: Some(rebuilt), ..findings.conclude() })
+    Ok(Inspection { surface: Some(map.picture(fit.span)), rebuilt: Some(rebuilt), ..conclude(findings, recipe) })
+}
+
+/// Whether the frames go on past both ends of the outlines' span, and the surface was `seen` up to them.
+fn ends_seen(fit: &Fit, seen: Interval, frames: &[&Frame]) -> bool {
+    let (helicoid, beyond) = (&fit.helicoid, fit.span.grown(0.6 * fit.helicoid.pitch()));
+    let is_shown = |height: f64| frames.iter().any(|frame| frame.view.shows(&helicoid.axis_point(height)));
+    is_shown(beyond.min) && is_shown(beyond.max) && fit.span.width() - seen.width() < 0.1 * helicoid.pitch()
 }
 
 /// Names the first of the frames and counts the rest.
@@ -126,7 +149,7 @@ fn add_photo(finding: &mut Finding, fit: &Fit, viewers: &[Viewer]) {
     let (position, defect) = (finding.position(), &finding.defect);
     let place = fit.helicoid.place(&position);
     // A scratch in a root hides in the root's own highlight when it is seen head-on.
-    let aside = if defect.kind == pitchline_core::region::DefectKind::Scratch { 0.5 } else { 0.0 };
+    let aside = if defect.kind == DefectKind::Scratch { 0.5 } else { 0.0 };
     let Some(Viewer { frame, .. }) = head_on(viewers, place.angle + aside, place.height) else { return };
     let Some(at) = frame.view.project(&position) else { return };
     let size = defect.length_mm.unwrap_or(0.0).max(defect.width_mm.unwrap_or(0.0)) + fit.helicoid.pitch();

@@ -1,6 +1,7 @@
 //! Places where a backlit outline leaves the fitted thread, and no defect accounts for it.
 
 use pitchline_clouds::Point;
+use pitchline_core::region::DefectKind;
 use pitchline_core::scan::Frame;
 use pitchline_metrology::fit::Fit;
 use pitchline_metrology::helicoid::Place;
@@ -33,8 +34,9 @@ pub fn check(fit: &Fit, frames: &[&Frame], contacts: &[Vec<Place>], pixel: f64, 
             let point = helicoid.point(middle.angle, middle.level, middle.radius);
             // An outline tells the angle of a fault only roughly.
             let slack = pitch + 0.2 * helicoid.major_radius();
-            let is_explained =
-                middle.distance < 0.0 && findings.defects.iter().any(|finding| finding.reaches(&point, slack));
+            let is_explained = findings.defects.iter().any(|finding| {
+                finding.reaches(&point, slack) && (middle.distance > 0.0) == (finding.defect.kind == DefectKind::Other)
+            });
             if !is_explained && faults.iter().all(|(other, _)| (other - point).norm() > slack) {
                 faults.push((point, middle.distance));
             }

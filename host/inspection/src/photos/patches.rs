@@ -1,6 +1,7 @@
 //! Broad marks on the unrolled surface: rust by its colour, and everything else by being unlike sound thread.
 
 use pitchline_clouds::Point;
+use pitchline_core::measurement::Dimension;
 use pitchline_core::plane::Plane;
 use pitchline_core::region::{DefectKind, PixelBox};
 use pitchline_core::stats::{median, quantile};
@@ -19,6 +20,9 @@ const ODD_SIGMAS: f32 = 4.0;
 const LEAST_DISAGREEMENT: f32 = 0.03;
 const FAINTEST_STAIN: f32 = 0.2;
 const ODD_SHARE: f32 = 0.45;
+
+/// How far an outline may be off, in cells.
+const OUTLINE_ERROR: f64 = 1.2;
 
 pub struct Patch {
     /// In cells.
@@ -44,16 +48,16 @@ impl Patch {
     /// With its extent and area on the pitch cylinder, and `plane` plotted through its middle.
     pub fn finding(&self, map: &Unrolled, kind: DefectKind, plane: &Plane, y_label: &'static str) -> Option<Finding> {
         let (cell, bounds) = (map.grid.cell_mm, self.bounds);
-        let mut finding = Finding::at(kind, self.centre(map)?, "outline on the unrolled surface");
-        finding.defect.area_mm2 = Some(self.cells.len() as f64 * cell * cell);
+        let ([length, width], edge) =
+            ([bounds.width(), bounds.height()].map(|cells| f64::from(cells) * cell), OUTLINE_ERROR * cell);
+        // An error in the outline's place changes the area by that much along the whole perimeter.
+        let area = (Dimension::Area, self.cells.len() as f64 * cell * cell, edge * 2.0 * (length + width));
+        let sizes = [(Dimension::Length, length, 2.0 * edge), (Dimension::Width, width, 2.0 * edge), area];
+        let finding = Finding::at(kind, self.centre(map)?).sized("outline on the unrolled surface", sizes);
         let ([x, _], [_, y], reach) = (bounds.centre(), self.middle(), (0.8 * bounds.width()) as i32);
         let points =
             (-reach..=reach).map(|step| [f64::from(step) * cell, plane.sample(x + step as f32, y).into()]).collect();
-        Some(finding.sized(f64::from(bounds.width()) * cell, f64::from(bounds.height()) * cell).plotted(
-            "arc on the pitch cylinder, mm",
-            y_label,
-            points,
-        ))
+        Some(finding.plotted("arc on the pitch cylinder, mm", y_label, points))
     }
 }
 

@@ -14,23 +14,16 @@ use super::closeup::{CloseUp, Purpose, Site, close_ups};
 use super::sweep::{Losses, sweep};
 use super::unrolled::Unrolled;
 use super::viewer::Viewer;
+use crate::Rebuilt;
 
-const FEWEST_VIEWS: usize = 3;
 /// Pictures drawn for one site.
 const ITERATIONS: usize = 200;
 
-pub struct Model {
-    pub splats: Vec<Splat>,
-    pub cloud: Vec<Point>,
-    /// The thread, with this cloud's own noise.
-    pub fit: Fit,
-}
-
-/// `None` when too few views see the site.
-pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site) -> Option<Model> {
+/// Also returns the share of the views' detail that the splats explain. `None` when too few views see the site.
+pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site) -> Option<(Rebuilt, f64)> {
     let fit = &map.grid.fit;
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
-    let close_ups = Some(close_ups(helicoid, viewers, site)).filter(|views| views.len() >= FEWEST_VIEWS)?;
+    let close_ups = close_ups(helicoid, viewers, site)?;
     let pixel = median(close_ups.iter().map(|each| each.view.pixel_size_at(&site.centre(helicoid))));
     let whole_teeth = (site.levels.min / pitch + 0.49).ceil() as i64..=(site.levels.max / pitch - 0.49).floor() as i64;
     let teeth: Vec<Losses> = whole_teeth
@@ -63,7 +56,12 @@ pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site) -> Option<Model>
         favour_contrast: site.purpose == Purpose::Density,
         order,
     };
-    optimise(&mut splats, &targets, &schedule, |_| {});
+    let seeds = splats.iter().map(Splat::centre).collect();
+    let unexplained = optimise(&mut splats, &targets, &schedule, |_| {}).last_loss;
+    let all_detail = targets.iter().map(|target| {
+        Rasteriser::new(order).differentiate(&[], target, &mut Vec::new()) / f64::from(target.total_weight)
+    });
+    let explained = 1.0 - unexplained / (all_detail.sum::<f64>() / targets.len() as f64);
 
     // Splats that crowd on a mark share its opacity, so there the faint ones count too.
     let centres: Vec<Point> =
@@ -71,7 +69,7 @@ pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site) -> Option<Model>
     let distances = centres.iter().map(|centre| helicoid.place(centre).distance);
     let fit = Fit { noise: noise(distances.filter(|distance| distance.abs() < 2.0 * pixel)).max(0.3 * pixel), ..*fit };
     paint(&mut splats, viewers, site);
-    Some(Model { splats, cloud: dc_sor(&centres, &fit), fit })
+    Some((Rebuilt { fit, seeds, splats, cloud: dc_sor(&centres, &fit) }, explained))
 }
 
 /// Flat splats, evenly spread over the thread less the swept losses, in the views' mean colour.

@@ -4,15 +4,16 @@ use pitchline_clouds::Point;
 use pitchline_core::measurement::{Outcome, RegionOutcome};
 use pitchline_core::plane::Plane;
 use pitchline_core::region::{DefectKind, ImageSet, PixelBox, Source};
-use pitchline_core::thread::Interval;
 use pitchline_metrology::fit::places;
 use pitchline_metrology::{lpde, sctd};
 use rayon::prelude::*;
 
-use super::closeup::{Purpose, Site};
+use super::closeup::Purpose;
+use super::dome;
 use super::lines::{self, Scratch};
 use super::patches::{self, Patch};
-use super::rebuild::{Model, rebuild};
+use super::rebuild::rebuild;
+use super::sites::{site_around, tooth_sites};
 use super::unrolled::{Grid, Unrolled};
 use super::viewer::Viewer;
 use crate::Rebuilt;
@@ -20,12 +21,24 @@ use crate::findings::{Finding, Findings, coordinates};
 
 /// More sites than this of either sort are not rebuilt, which bounds the time that a ruined part takes.
 const MOST_SITES: usize = 24;
-/// Sound thread kept around a mark, in pitches.
-const MARGIN: f64 = 0.35;
 /// How far beyond its outline a rust patch shows in the opposite flanks, in pitches.
 const REFLECTION_REACH: f32 = 0.6;
 /// The network's word stands against the surface check when it gives it in this many views.
 const INSISTENT_VIEWS: usize = 4;
+/// Splats that explain less of the views' detail than this have not found the surface.
+const LEAST_EXPLAINED: f64 = 0.3;
+/// How far a rebuilt notch may be off, in pixels: along the crest, and in depth.
+const NOTCH_ERROR_PX: [f64; 2] = [3.5, 0.6];
+
+struct Examination<'a> {
+    map: &'a Unrolled,
+    viewers: &'a [Viewer<'a>],
+    sets: &'a [ImageSet],
+    findings: &'a mut Findings,
+    /// Above zero where the map shows something that is accounted for.
+    accounted: Plane,
+    rebuilt: Vec<Rebuilt>,
+}
 
 pub fn examine(
     map: &Unrolled,
@@ -33,168 +46,164 @@ pub fn examine(
     sets: &[ImageSet],
     findings: &mut Findings,
     on_step: &(dyn Fn(&str) + Sync),
-) -> Rebuilt {
-    let (grid, fit) = (&map.grid, &map.grid.fit);
-    let mut ignored = Plane::filled(map.seen.width, map.seen.height, 0.0);
-    let rust = patches::rust(map);
-    patches::cover(&mut ignored, map, &rust.iter().collect::<Vec<_>>(), REFLECTION_REACH);
-    for finding in rust
-        .iter()
-        .filter_map(|patch| patch.finding(map, DefectKind::Corrosion, &map.redness, "redness above sound thread"))
-    {
-        findings.add(finding);
-    }
-    let blots = patches::blots(map, &ignored);
+) -> Vec<Rebuilt> {
+    let accounted = Plane::filled(map.seen.width, map.seen.height, 0.0);
+    let mut examination = Examination { map, viewers, sets, findings, accounted, rebuilt: Vec::new() };
+    examination.size_rust();
+    let blots = patches::blots(map, &examination.accounted);
+    examination.size_burrs(&blots);
+    on_step("Rebuilding the suspect regions as splats");
+    examination.size_notches(&blots);
+    examination.size_scratches(&blots);
+    examination.settle_blots(&blots);
+    examination.settle_regions();
+    examination.rebuilt
+}
 
-    let sites = tooth_sites(map, &blots, sets);
-    if sites.len() > MOST_SITES {
-        findings
-            .doubts
-            .push(format!("{} places look damaged, and only the largest {MOST_SITES} were rebuilt", sites.len()));
-    }
-    on_step(&format!("Rebuilding {} suspect teeth as splats", sites.len().min(MOST_SITES)));
-    let models: Vec<Option<Model>> =
-        sites.par_iter().take(MOST_SITES).map(|site| rebuild(map, viewers, site)).collect();
-    let mut rebuilt = Rebuilt::default();
-    for (site, model) in sites.iter().zip(models) {
-        let Some(model) = model else {
-            findings
-                .doubts
-                .push(format!("Too few frames show the mark at {}", coordinates(&site.centre(&fit.helicoid))));
-            continue;
-        };
-        for notch in sctd::survey(&model.fit, &places(&fit.helicoid, &model.cloud)).notches {
-            findings.add(Finding::of_notch(&notch, "splats, DC-SOR, SCTD"));
-        }
-        rebuilt.keep(model);
+impl Examination<'_> {
+    fn pitch(&self) -> f64 {
+        self.map.grid.fit.helicoid.pitch()
     }
 
-    let is_explained = |findings: &Findings, point: &Point| {
-        findings.defects.iter().any(|finding| finding.reaches(point, 0.6 * fit.helicoid.pitch()))
-    };
-    let (notched, flat): (Vec<&Patch>, Vec<&Patch>) =
-        blots.iter().partition(|blot| is_explained(findings, &grid.point(blot.bounds.centre())));
-    patches::cover(&mut ignored, map, &notched, 0.25);
-    for finding in findings.defects.iter().filter(|finding| finding.defect.depth_mm.is_some()) {
-        cover_notch(&mut ignored, grid, finding);
-    }
-    let hints: Vec<Point> =
-        sets.iter().filter(|set| set.kind == DefectKind::Scratch).map(|set| set.position_mm.into()).collect();
-    let scratches = lines::scratches(map, &ignored, &hints);
-    on_step(&format!("Rebuilding {} scratches as splats", scratches.len().min(MOST_SITES)));
-    let site_of =
-        |scratch: &Scratch| PixelBox::around(scratch.ends).map(|bounds| site_around(grid, bounds, Purpose::Density));
-    let models: Vec<Option<Model>> =
-        scratches.par_iter().take(MOST_SITES).map(|scratch| rebuild(map, viewers, &site_of(scratch)?)).collect();
-    let mut models = models.into_iter();
-    for Scratch { mut finding, .. } in scratches {
-        if let Some(model) = models.next().flatten() {
-            let by_density = lpde::scratches(&model.cloud)
-                .into_iter()
-                .find(|found| (found.centre - finding.position()).norm() < 0.25 * fit.helicoid.pitch());
-            finding.defect.lpde_length_mm = by_density.map(|found| found.length);
-            rebuilt.keep(model);
-        }
-        findings.add(finding);
+    fn explains(&self, point: &Point) -> bool {
+        self.findings.defects.iter().any(|finding| finding.reaches(point, 0.6 * self.pitch()))
     }
 
-    for blot in flat {
-        let Some(centre) = blot.centre(map).filter(|centre| !is_explained(findings, centre)) else { continue };
-        // White rust has no colour to go by, only the network's word.
-        let named_rust = |set: &ImageSet| {
-            set.kind == DefectKind::Corrosion && (Point::from(set.position_mm) - centre).norm() < fit.helicoid.pitch()
-        };
-        match blot
-            .finding(map, DefectKind::Corrosion, &map.brightness, "brightness above sound thread")
-            .filter(|_| sets.iter().any(named_rust))
-        {
-            Some(finding) => findings.add(finding),
-            None => findings.doubts.push(format!(
-                "A mark at {} has no measurable depth: clean the part and scan again",
-                coordinates(&centre)
-            )),
-        }
+    fn explains_blot(&self, blot: &Patch) -> bool {
+        self.explains(&self.map.grid.point(blot.bounds.centre()))
     }
-    for set in sets {
-        let position = Point::from(set.position_mm);
-        let named = set
-            .sightings
+
+    fn size_rust(&mut self) {
+        let (map, rust) = (self.map, patches::rust(self.map));
+        patches::cover(&mut self.accounted, map, &rust.iter().collect::<Vec<_>>(), REFLECTION_REACH);
+        for finding in rust
             .iter()
-            .filter(|seen| seen.region.source != Source::Comparison && seen.region.kind == set.kind);
-        let outcome = if is_explained(findings, &position) {
-            Outcome::Confirmed
-        } else if named.count() >= INSISTENT_VIEWS {
-            findings.doubts.push(format!(
-                "The network sees a {} at {} that could not be measured: look at the part there",
-                set.kind.label(),
-                coordinates(&position)
-            ));
-            Outcome::Undecided
-        } else {
-            Outcome::Refuted
+            .filter_map(|patch| patch.finding(map, DefectKind::Corrosion, &map.redness, "redness above sound thread"))
+        {
+            self.findings.add(finding);
+        }
+    }
+
+    fn size_burrs(&mut self, blots: &[Patch]) {
+        let burrs: Vec<Finding> =
+            blots.par_iter().take(MOST_SITES).filter_map(|blot| dome::burr(self.map, self.viewers, blot)).collect();
+        burrs.into_iter().for_each(|burr| self.findings.add(burr));
+    }
+
+    fn size_notches(&mut self, blots: &[Patch]) {
+        let (map, fit) = (self.map, &self.map.grid.fit);
+        let is_burr = |point: &Point| {
+            self.findings
+                .defects
+                .iter()
+                .any(|finding| finding.defect.kind == DefectKind::Other && finding.reaches(point, 0.3 * self.pitch()))
         };
-        findings.regions.push(RegionOutcome {
-            kind: set.kind,
-            position_mm: set.position_mm,
-            views: set.sightings.len(),
-            outcome,
-        });
-    }
-    rebuilt
-}
-
-impl Rebuilt {
-    fn keep(&mut self, model: Model) {
-        self.splats.extend(model.splats);
-        self.cloud.extend(model.cloud);
-    }
-}
-
-fn site_around(grid: &Grid, bounds: PixelBox, purpose: Purpose) -> Site {
-    let bounds = bounds.grown(grid.cells(MARGIN as f32));
-    Site {
-        angles: Interval { min: grid.angle(bounds.left), max: grid.angle(bounds.right) },
-        levels: Interval { min: grid.level(bounds.top), max: grid.level(bounds.bottom) },
-        purpose,
-    }
-}
-
-/// One site for each stretch of tooth that a blot touches, or that the 2D stage thinks is broken.
-fn tooth_sites(map: &Unrolled, blots: &[Patch], sets: &[ImageSet]) -> Vec<Site> {
-    let (grid, helicoid, pitch) = (&map.grid, &map.grid.fit.helicoid, map.grid.fit.helicoid.pitch());
-    let of_set = |set: &ImageSet| {
-        let place = helicoid.place(&set.position_mm.into());
-        let [x, y] = grid.position(place.angle, place.level - place.offset);
-        let may_be_broken = matches!(set.kind, DefectKind::MissingTooth | DefectKind::Other);
-        (may_be_broken && grid.fit.span.contains(place.height))
-            .then(|| PixelBox::from([x - grid.cells(0.5), y, grid.cells(1.0), 0.0]))
-    };
-    let marks = blots
-        .iter()
-        .filter(|blot| blot.centre(map).is_some())
-        .map(|blot| blot.bounds)
-        .chain(sets.iter().filter_map(of_set));
-    let mut sites: Vec<Site> = Vec::new();
-    for Site { angles, levels, purpose } in marks.map(|bounds| site_around(grid, bounds, Purpose::Depth)) {
-        for turn in (levels.min / pitch).ceil() as i64..=(levels.max / pitch).floor() as i64 {
-            let site = Site {
-                angles,
-                levels: Interval { min: (turn as f64 - 0.55) * pitch, max: (turn as f64 + 0.55) * pitch },
-                purpose,
+        let open_blots: Vec<&Patch> =
+            blots.iter().filter(|blot| !is_burr(&map.grid.point(blot.bounds.centre()))).collect();
+        let sites = tooth_sites(
+            map,
+            &open_blots,
+            &self.sets.iter().filter(|set| !is_burr(&set.position_mm.into())).collect::<Vec<_>>(),
+        );
+        if sites.len() > MOST_SITES {
+            self.findings
+                .doubts
+                .push(format!("{} places look damaged, and only the largest {MOST_SITES} were rebuilt", sites.len()));
+        }
+        let models: Vec<_> = sites.par_iter().take(MOST_SITES).map(|site| rebuild(map, self.viewers, site)).collect();
+        for (site, model) in sites.iter().zip(models) {
+            let place = coordinates(&site.centre(&fit.helicoid));
+            let Some((model, explained)) = model else {
+                self.findings.doubts.push(format!("Too few frames show the mark at {place}"));
+                continue;
             };
-            // Counted along the helix, the same tooth has one name on both sides of the seam.
-            let shift = |other: &Site| (site.levels.min - other.levels.min) / helicoid.rise();
-            let moved = |other: &Site| Interval { min: angles.min + shift(other), max: angles.max + shift(other) };
-            match sites
-                .iter_mut()
-                .find(|other| other.angles.union(&moved(other)).width() < other.angles.width() + angles.width())
-            {
-                Some(other) => other.angles = other.angles.union(&moved(other)),
-                None => sites.push(site),
+            let notches = sctd::survey(&model.fit, &places(&fit.helicoid, &model.cloud)).notches;
+            if explained < LEAST_EXPLAINED && !notches.is_empty() {
+                self.findings
+                    .doubts
+                    .push(format!("The frames disagree with the 3D result at {place}: clean the part and scan again"));
+                continue;
+            }
+            for notch in notches {
+                let finding = Finding::of_notch(
+                    &notch,
+                    "splats, DC-SOR, SCTD",
+                    NOTCH_ERROR_PX.map(|pixels| pixels * map.grid.pixel_mm),
+                );
+                cover_notch(&mut self.accounted, &map.grid, &finding);
+                self.findings.add(finding);
+            }
+            self.rebuilt.push(model);
+        }
+    }
+
+    fn size_scratches(&mut self, blots: &[Patch]) {
+        let (map, explained) = (self.map, blots.iter().filter(|blot| self.explains_blot(blot)).collect::<Vec<_>>());
+        patches::cover(&mut self.accounted, map, &explained, 0.25);
+        let hints: Vec<Point> =
+            self.sets.iter().filter(|set| set.kind == DefectKind::Scratch).map(|set| set.position_mm.into()).collect();
+        let scratches = lines::scratches(map, &self.accounted, &hints);
+        let model_of = |scratch: &Scratch| {
+            rebuild(map, self.viewers, &site_around(&map.grid, PixelBox::around(scratch.ends)?, Purpose::Density))
+        };
+        let mut models = scratches.par_iter().take(MOST_SITES).map(model_of).collect::<Vec<_>>().into_iter();
+        for Scratch { mut finding, .. } in scratches {
+            if let Some((model, _)) = models.next().flatten() {
+                let is_the_same =
+                    |found: &lpde::Scratch| (found.centre - finding.position()).norm() < 0.25 * self.pitch();
+                finding.defect.lpde_length_mm =
+                    lpde::scratches(&model.cloud).into_iter().find(is_the_same).map(|found| found.length);
+                self.rebuilt.push(model);
+            }
+            self.findings.add(finding);
+        }
+    }
+
+    fn settle_blots(&mut self, blots: &[Patch]) {
+        for blot in blots {
+            let Some(centre) = blot.centre(self.map).filter(|centre| !self.explains(centre)) else { continue };
+            // White rust has no colour to go by, only the network's word.
+            let names_rust = |set: &ImageSet| {
+                set.kind == DefectKind::Corrosion && (Point::from(set.position_mm) - centre).norm() < self.pitch()
+            };
+            let as_rust =
+                blot.finding(self.map, DefectKind::Corrosion, &self.map.brightness, "brightness above sound thread");
+            match as_rust.filter(|_| self.sets.iter().any(names_rust)) {
+                Some(finding) => self.findings.add(finding),
+                None => self.findings.doubts.push(format!(
+                    "A mark at {} has no measurable depth: clean the part and scan again",
+                    coordinates(&centre)
+                )),
             }
         }
     }
-    sites
+
+    fn settle_regions(&mut self) {
+        for set in self.sets {
+            let position = Point::from(set.position_mm);
+            let named = set
+                .sightings
+                .iter()
+                .filter(|seen| seen.region.source != Source::Comparison && seen.region.kind == set.kind);
+            let outcome = if self.explains(&position) {
+                Outcome::Confirmed
+            } else if named.count() >= INSISTENT_VIEWS {
+                let (kind, place) = (set.kind.label(), coordinates(&position));
+                self.findings.doubts.push(format!(
+                    "What the network calls {kind} at {place} could not be measured: clean the part and scan again"
+                ));
+                Outcome::Undecided
+            } else {
+                Outcome::Refuted
+            };
+            self.findings.regions.push(RegionOutcome {
+                kind: set.kind,
+                position_mm: set.position_mm,
+                views: set.sightings.len(),
+                outcome,
+            });
+        }
+    }
 }
 
 /// A notch's edges are lines too. It is covered wherever the map shows it, in the seam's overlap as well.

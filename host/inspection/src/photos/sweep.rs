@@ -7,14 +7,11 @@ use pitchline_core::plane::Plane;
 use pitchline_core::stats::{median, quantile};
 use rayon::prelude::*;
 
-use super::closeup::{CloseUp, DETAIL_SIZE, Site};
+use super::closeup::{CloseUp, DETAIL_SIZE, Site, disagreement};
 use super::unrolled::Unrolled;
 
 /// The cost of one pixel's change of loss between sections, where a wholly mismatched section costs about 1.
 const STEP_COST: f32 = 0.035;
-/// A difference between two views counts up to this size; more is occlusion or a glint.
-const LARGEST_DIFFERENCE: f32 = 0.35;
-
 /// How far the rim may move a wall, in pitches, and how much it counts against the views' agreement.
 const RIM_REACH: f64 = 0.15;
 const RIM_WEIGHT: f32 = 3.0;
@@ -68,8 +65,7 @@ pub fn sweep(map: &Unrolled, site: &Site, crest_level: f64, close_ups: &[CloseUp
         loss_step,
         trials: (1.1 * helicoid.profile.depth() / loss_step) as usize + 1,
     };
-    let details: Vec<Plane> =
-        close_ups.iter().map(|each| each.bands[0].zip(&each.bands[1], |fine, middle| fine + middle)).collect();
+    let details: Vec<Plane> = close_ups.iter().map(CloseUp::detail).collect();
     let mut costs: Vec<Vec<f32>> =
         sections.angles.par_iter().map(|&angle| sections.mismatches(angle, close_ups, &details)).collect();
     let oddness = sections.oddness();
@@ -176,13 +172,6 @@ fn rim_votes(is_cut: &[bool], reach: usize, oddness: impl Fn(usize) -> f32) -> V
     let vote =
         |column: usize| ((2.0 * oddness(column) - sound - broken) / (broken - sound).max(2.0 * sound)).clamp(-1.0, 1.0);
     if broken > sound { near.iter().map(|&column| (column, vote(column))).collect() } else { Vec::new() }
-}
-
-/// The mean difference between views that are one and two apart.
-fn disagreement(values: &[f32]) -> f32 {
-    let pairs = values.iter().zip(&values[1..]).chain(values.iter().zip(values.iter().skip(2)));
-    pairs.map(|(a, b)| (a - b).abs().min(LARGEST_DIFFERENCE)).sum::<f32>()
-        / (2 * values.len()).saturating_sub(3).max(1) as f32
 }
 
 /// One trial for each section, with `step_cost` paid for each trial's difference between neighbours (Viterbi).

@@ -6,9 +6,9 @@
 use std::f64::consts::{PI, TAU};
 
 use pitchline_clouds::Point;
+use pitchline_core::interval::Interval;
 use pitchline_core::plane::Plane;
 use pitchline_core::stats::{Spread, median};
-use pitchline_core::thread::Interval;
 use pitchline_metrology::fit::Fit;
 use rayon::prelude::*;
 
@@ -27,6 +27,8 @@ pub struct Grid {
     pub rows_per_pitch: usize,
     /// A cell's side: along the axis, and around the pitch cylinder.
     pub cell_mm: f64,
+    /// The size of the photos' pixels.
+    pub pixel_mm: f64,
     first_angle: f64,
     first_level: f64,
 }
@@ -92,19 +94,21 @@ pub struct Unrolled {
     pub oddness: Plane,
     /// The excess's standard deviation over the views. A mark on the surface has none; a change of shape has much.
     pub disagreement: Plane,
-    colour: [Plane; 3],
+    /// The views' own colours, the head-on ones counting most.
+    pub colour: [Plane; 3],
     /// For each viewer, the median size of the excess that it saw.
     misfits: Vec<f64>,
 }
 
 impl Unrolled {
-    pub fn new(fit: &Fit, viewers: &[Viewer], look: &Look) -> Self {
+    pub fn new(fit: &Fit, viewers: &[Viewer], look: &Look, pixel_mm: f64) -> Self {
         let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
         let (cell_mm, half_angle) =
             (pitch / look.rows as f64, PI + (OVERLAP * pitch / helicoid.pitch_radius()).min(PI / 2.0));
         let levels = fit.span.grown(pitch * half_angle / TAU);
         let first_level = (levels.min / pitch).floor() * pitch;
-        let grid = Grid { fit: *fit, rows_per_pitch: look.rows, cell_mm, first_angle: -half_angle, first_level };
+        let grid =
+            Grid { fit: *fit, rows_per_pitch: look.rows, cell_mm, pixel_mm, first_angle: -half_angle, first_level };
         let [width, height] = grid.position(half_angle, levels.max).map(|cells| cells as usize);
         let radii: Vec<f64> =
             (0..look.rows).map(|row| helicoid.profile.radius(helicoid.offset(grid.level(row as f32 + 0.5)))).collect();
@@ -119,7 +123,11 @@ impl Unrolled {
                 let (colour_at, usual, slant) =
                     (viewer.meridian(angle), look.at(obliquity), (obliquity / MOST_OBLIQUE).powi(2) as f32);
                 let (foot, mut misfit) = (grid.height(x, 0), (0.0, 0.0));
-                for ((y, cell), row) in cells.iter_mut().enumerate().zip((0..look.rows).cycle()) {
+                let [first, last] = [-viewer.reach, viewer.reach]
+                    .map(|aside| (((viewer.height + aside - foot) / cell_mm) as usize).min(height));
+                for ((y, cell), row) in
+                    (first..).zip(&mut cells[first..last]).zip((0..look.rows).cycle().skip(first % look.rows))
+                {
                     let height = foot + y as f64 * cell_mm;
                     let Some(colour) = fit.span.contains(height).then(|| colour_at(radii[row], height)).flatten()
                     else {
@@ -202,11 +210,11 @@ impl Unrolled {
         })
     }
 
-    pub fn picture(&self) -> SurfacePicture {
+    pub fn picture(&self, span: Interval) -> SurfacePicture {
         let Grid { fit, cell_mm, .. } = self.grid;
         SurfacePicture::draw(
             fit.helicoid,
-            fit.span,
+            span,
             cell_mm,
             "The front-lit views, blended on the fitted thread.",
             |angle, height| {

@@ -11,6 +11,8 @@ pub struct Viewer<'a> {
     pub azimuth: f64,
     /// The height on the thread's axis that it looks at.
     pub height: f64,
+    /// Nothing further from that height is in the picture.
+    pub reach: f64,
     thread_to_camera: IsometryMatrix3<f64>,
 }
 
@@ -22,6 +24,8 @@ impl<'a> Viewer<'a> {
             frame,
             azimuth: eye.y.atan2(eye.x),
             height: (to_thread * gaze.at(abreast_of_axis(to_thread, &gaze))).z,
+            reach: 0.6 * f64::from(view.lens.width.max(view.lens.height)) * eye.coords.xy().norm()
+                / view.lens.focal_px[0],
             thread_to_camera: nalgebra::convert::<_, IsometryMatrix3<f64>>(view.world_to_camera) * to_thread.inverse(),
         }
     }

@@ -1,19 +1,28 @@
-//! Limits of size for class 6g (ISO 965-1 tables) and class 2A (ASME B1.1 formulas).
-
-use serde::{Deserialize, Serialize};
+//! Limits of size: the ISO 965-1 tables for metric threads, and the ASME B1.1 formulas for unified ones.
 
 use super::sizes::{MM_PER_INCH, Series, Size};
+use crate::interval::Interval;
 
 /// Basic major diameter minus basic pitch diameter, in pitches.
 const PITCH_LINE_DROP: f64 = 0.649_519;
 
-/// Pitch in mm; allowance of position g and major-diameter tolerance of grade 6, in µm.
+/// Pitch in mm; then in µm the allowances of positions g and e (0 where there is none) and the major-diameter
+/// tolerance of grade 6.
 #[rustfmt::skip]
-const BY_PITCH: &[(f64, u16, u16)] = &[
-    (0.25, 18, 67), (0.35, 19, 85), (0.4, 19, 95), (0.45, 20, 100), (0.5, 20, 106), (0.6, 21, 125), (0.7, 22, 140),
-    (0.75, 22, 140), (0.8, 24, 150), (1.0, 26, 180), (1.25, 28, 212), (1.5, 32, 236), (1.75, 34, 265), (2.0, 38, 280),
-    (2.5, 42, 335), (3.0, 48, 375), (3.5, 53, 425), (4.0, 60, 475), (4.5, 63, 500), (5.0, 71, 530), (5.5, 75, 560),
-    (6.0, 80, 600),
+const BY_PITCH: &[(f64, u16, u16, u16)] = &[
+    (0.25, 18, 0, 67), (0.35, 19, 0, 85), (0.4, 19, 0, 95), (0.45, 20, 0, 100), (0.5, 20, 50, 106), (0.6, 21, 53, 125),
+    (0.7, 22, 56, 140), (0.75, 22, 56, 140), (0.8, 24, 60, 150), (1.0, 26, 60, 180), (1.25, 28, 63, 212),
+    (1.5, 32, 67, 236), (1.75, 34, 71, 265), (2.0, 38, 71, 280), (2.5, 42, 80, 335), (3.0, 48, 85, 375),
+    (3.5, 53, 90, 425), (4.0, 60, 95, 475), (4.5, 63, 100, 500), (5.0, 71, 106, 530), (5.5, 75, 112, 560),
+    (6.0, 80, 118, 600),
+];
+
+/// Tolerances in µm are preferred numbers (R40), and each grade lies four of them above the one before.
+#[rustfmt::skip]
+const PREFERRED: &[u16] = &[
+    36, 38, 40, 42, 45, 48, 50, 53, 56, 60, 63, 67, 71, 75, 80, 85, 90, 95, 100, 106, 112, 118, 125, 132, 140, 150, 160,
+    170, 180, 190, 200, 212, 224, 236, 250, 265, 280, 300, 315, 335, 355, 375, 400, 425, 450, 475, 500, 530, 560, 600,
+    630, 670, 710, 750, 800, 850, 900, 950,
 ];
 
 /// Largest diameter of a range, then its pitches with the pitch-diameter tolerance of grade 6 in µm.
@@ -27,43 +36,38 @@ const BY_DIAMETER: &[(f64, &[(f64, u16)])] = &[
     (90.0, &[(1.5, 160), (2.0, 180), (3.0, 212), (4.0, 236), (5.0, 250), (5.5, 265), (6.0, 280)]),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Interval {
-    pub min: f64,
-    pub max: f64,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Metric4h,
+    Metric6g,
+    Metric6h,
+    Metric6e,
+    Metric8g,
+    Unified2A,
+    Unified3A,
 }
 
-impl Interval {
-    /// The smallest interval that holds all the values.
-    pub fn around(values: impl IntoIterator<Item = f64>) -> Option<Self> {
-        values.into_iter().map(|value| Self { min: value, max: value }).reduce(|a, b| a.union(&b))
-    }
+impl Class {
+    pub const ALL: [Self; 7] = [
+        Self::Metric4h,
+        Self::Metric6g,
+        Self::Metric6h,
+        Self::Metric6e,
+        Self::Metric8g,
+        Self::Unified2A,
+        Self::Unified3A,
+    ];
 
-    pub fn union(&self, other: &Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
-    }
-
-    pub fn grown(&self, margin: f64) -> Self {
-        Self { min: self.min - margin, max: self.max + margin }
-    }
-
-    pub fn width(&self) -> f64 {
-        self.max - self.min
-    }
-
-    pub fn middle(&self) -> f64 {
-        (self.min + self.max) / 2.0
-    }
-
-    pub fn contains(&self, value: f64) -> bool {
-        self.min <= value && value <= self.max
+    pub fn label(self) -> &'static str {
+        ["4h", "6g", "6h", "6e", "8g", "2A", "3A"][self as usize]
     }
 }
 
 /// In millimetres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
-    pub class: &'static str,
+    /// `None` for limits from a drawing.
+    pub class: Option<Class>,
     pub major_diameter: Interval,
     pub pitch_diameter: Interval,
 }
@@ -71,36 +75,54 @@ pub struct Limits {
 impl Size {
     /// The limits of the general-purpose class: 6g or 2A.
     pub fn limits(&self) -> Limits {
-        match self.series {
-            Series::Metric => self.class_6g(),
-            Series::Unified => self.class_2a(),
+        let class = if self.series == Series::Metric { Class::Metric6g } else { Class::Unified2A };
+        self.limits_of(class).expect("every listed size has its table rows")
+    }
+
+    /// `None` where the standard does not give this class for this size.
+    pub fn limits_of(&self, class: Class) -> Option<Limits> {
+        match (self.series, class) {
+            (Series::Unified, Class::Unified2A | Class::Unified3A) => Some(self.unified(class)),
+            (Series::Metric, _) => self.metric(class),
+            (Series::Unified, _) => None,
         }
     }
 
-    fn class_6g(&self) -> Limits {
-        let tabled = || {
-            let &(_, allowance, of_major) = BY_PITCH.iter().find(|row| row.0 == self.pitch_mm)?;
-            let (_, range) = BY_DIAMETER.iter().find(|range| self.diameter_mm <= range.0)?;
-            let &(_, of_pitch) = range.iter().find(|row| row.0 == self.pitch_mm)?;
-            Some([allowance, of_major, of_pitch].map(|microns| f64::from(microns) / 1000.0))
+    fn metric(&self, class: Class) -> Option<Limits> {
+        let &(_, position_g, position_e, of_major) = BY_PITCH.iter().find(|row| row.0 == self.pitch_mm)?;
+        let (_, range) = BY_DIAMETER.iter().find(|range| self.diameter_mm <= range.0)?;
+        let &(_, of_pitch) = range.iter().find(|row| row.0 == self.pitch_mm)?;
+        let (grade, allowance) = match class {
+            Class::Metric4h => (4, 0),
+            Class::Metric6g => (6, position_g),
+            Class::Metric6h => (6, 0),
+            Class::Metric6e if position_e > 0 => (6, position_e),
+            Class::Metric8g if self.pitch_mm >= 0.8 => (8, position_g),
+            _ => return None,
         };
-        let [allowance, of_major, of_pitch] = tabled().expect("every listed metric size has its table rows");
-        let basic = round_to(self.diameter_mm - PITCH_LINE_DROP * self.pitch_mm, 0.001);
-        Limits {
-            class: "6g",
-            major_diameter: below(self.diameter_mm - allowance, of_major),
-            pitch_diameter: below(basic - allowance, of_pitch),
-        }
+        let in_grade = |of_grade_6: u16| {
+            let place =
+                PREFERRED.iter().position(|&number| number == of_grade_6)?.checked_add_signed(4 * (grade - 6))?;
+            Some(f64::from(*PREFERRED.get(place)?) / 1000.0)
+        };
+        let (basic, allowance) =
+            (round_to(self.diameter_mm - PITCH_LINE_DROP * self.pitch_mm, 0.001), f64::from(allowance) / 1000.0);
+        Some(Limits {
+            class: Some(class),
+            major_diameter: below(self.diameter_mm - allowance, in_grade(of_major)?),
+            pitch_diameter: below(basic - allowance, in_grade(of_pitch)?),
+        })
     }
 
-    fn class_2a(&self) -> Limits {
+    fn unified(&self, class: Class) -> Limits {
         let (diameter, pitch) = (self.diameter_mm / MM_PER_INCH, self.pitch_mm / MM_PER_INCH);
         let tabled = |inches: f64| round_to(inches, 0.0001) * MM_PER_INCH;
         // The length of engagement is one diameter for UNC and UNF.
-        let of_pitch = 0.0015 * (diameter.cbrt() + diameter.sqrt()) + 0.015 * pitch.powf(2.0 / 3.0);
-        let allowance = tabled(0.3 * of_pitch);
+        let of_2a = 0.0015 * (diameter.cbrt() + diameter.sqrt()) + 0.015 * pitch.powf(2.0 / 3.0);
+        let (allowance, of_pitch) =
+            if class == Class::Unified2A { (tabled(0.3 * of_2a), of_2a) } else { (0.0, 0.75 * of_2a) };
         Limits {
-            class: "2A",
+            class: Some(class),
             major_diameter: below(self.diameter_mm - allowance, tabled(0.06 * pitch.powf(2.0 / 3.0))),
             pitch_diameter: below(tabled(diameter - PITCH_LINE_DROP * pitch) - allowance, tabled(of_pitch)),
         }
@@ -128,12 +150,19 @@ mod tests {
             ("M12", 1.0, [11.966, 11.701, 10.829, 10.679]),
             ("M16", 1.0, [15.962, 15.682, 14.663, 14.503]),
             ("M20", 1.0, [19.958, 19.623, 18.334, 18.164]),
+            ("M2-6h", 1.0, [2.000, 1.905, 1.740, 1.673]),
+            ("M2-4h", 1.0, [2.000, 1.940, 1.740, 1.698]),
+            ("M12-4h", 1.0, [12.000, 11.830, 10.863, 10.768]),
+            ("M12-6e", 1.0, [11.929, 11.664, 10.792, 10.642]),
+            ("M12-8g", 1.0, [11.966, 11.541, 10.829, 10.593]),
+            ("1/2-13 UNC-3A", MM_PER_INCH, [0.5000, 0.4891, 0.4500, 0.4463]),
             ("1/4-20", MM_PER_INCH, [0.2489, 0.2408, 0.2164, 0.2127]),
             ("3/8-16", MM_PER_INCH, [0.3737, 0.3643, 0.3331, 0.3287]),
             ("1/2-13", MM_PER_INCH, [0.4985, 0.4876, 0.4485, 0.4435]),
         ];
         for (name, unit, expected) in published {
-            let Limits { major_diameter: major, pitch_diameter: pitch, .. } = name.parse::<Size>().unwrap().limits();
+            let Limits { major_diameter: major, pitch_diameter: pitch, .. } =
+                name.parse::<crate::thread::Nominal>().unwrap().limits;
             for (ours, theirs) in [major.max, major.min, pitch.max, pitch.min].into_iter().zip(expected) {
                 assert!((ours - theirs * unit).abs() < 1e-6, "{name}: {ours} against {theirs}");
             }

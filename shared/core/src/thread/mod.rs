@@ -1,9 +1,11 @@
 //! Standard threads: their names, sizes and limits.
 
 mod limits;
+mod nominal;
 mod sizes;
 
-pub use limits::{Interval, Limits};
+pub use limits::{Class, Limits};
+pub use nominal::Nominal;
 use serde::{Deserialize, Serialize};
 pub use sizes::{Series, Size};
 

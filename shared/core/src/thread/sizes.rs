@@ -87,9 +87,11 @@ impl Size {
 impl FromStr for Size {
     type Err = Error;
 
-    /// Ignores case and spaces. A metric name with no pitch means the coarse one.
+    /// Ignores case, spaces and hyphens. A metric name with no pitch means the coarse one.
     fn from_str(text: &str) -> Result<Self> {
-        let plain = |name: &str| name.to_lowercase().replace('×', "x").replace(',', ".").replace(' ', "");
+        let plain = |name: &str| {
+            name.to_lowercase().replace('×', "x").replace(',', ".").replace('½', "1/2").replace([' ', '-', '#'], "")
+        };
         let wanted = plain(text);
         let matches = |size: &&Self| {
             let name = plain(&size.designation);

@@ -1,0 +1,86 @@
+//! How a part departs from a perfect thread as a whole, and what has settled on it.
+
+use std::f32::consts::{FRAC_PI_6, TAU};
+
+use nalgebra::Point3;
+
+use crate::part::{Spot, nearest};
+
+/// Lengths are millimetres, and the default is a perfect, clean thread.
+#[derive(Clone, Debug)]
+pub struct Form {
+    /// The sine and cosine of the flanks' angle to the radius.
+    pub flank: (f32, f32),
+    /// The radius gained for each millimetre towards the tip, from the height `taper_pivot`.
+    pub taper: f32,
+    pub taper_pivot: f32,
+    /// The amplitude of three lobes, which leave every diameter as it was.
+    pub lobing: f32,
+    /// The depth of a groove along the middle of every upper flank.
+    pub die_mark: f32,
+    /// How deep oil stands in the roots.
+    pub oil: f32,
+    pub burr: Burr,
+    /// A fibre, as points close together in the part's coordinates.
+    pub lint: Vec<Point3<f32>>,
+}
+
+/// A dome of raised metal.
+#[derive(Clone, Copy, Debug)]
+pub struct Burr {
+    pub centre: Spot,
+    pub height: f32,
+    pub reach: f32,
+}
+
+/// Half a die mark's width, in pitches.
+const DIE_MARK_REACH: f32 = 0.07;
+
+impl Default for Form {
+    fn default() -> Self {
+        let burr = Burr { centre: Spot { angle: 0.0, height: 0.0 }, height: 0.0, reach: 1.0 };
+        Self {
+            flank: FRAC_PI_6.sin_cos(),
+            taper: 0.0,
+            taper_pivot: 0.0,
+            lobing: 0.0,
+            die_mark: 0.0,
+            oil: 0.0,
+            burr,
+            lint: Vec::new(),
+        }
+    }
+}
+
+/// 1 at zero, falling smoothly to 0 where the square is 1.
+#[inline(always)]
+fn dome(square: f32) -> f32 {
+    (1.0 - square).max(0.0).powi(2)
+}
+
+impl Form {
+    /// What this form adds to the radius, at a spot that lies `offset` pitches above a crest of the given radius.
+    #[inline(always)]
+    pub fn relief(&self, spot: Spot, offset: f32, radius: f32) -> f32 {
+        let cycles = |turns: f32| turns - nearest(turns);
+        let from_lobe = cycles(3.0 * spot.angle / TAU).abs();
+        let lobes = 1.0 - from_lobe * from_lobe * (24.0 - 32.0 * from_lobe);
+        let Burr { centre, height, reach } = self.burr;
+        let from_burr =
+            (cycles((spot.angle - centre.angle) / TAU) * TAU * radius).powi(2) + (spot.height - centre.height).powi(2);
+        self.taper * (spot.height - self.taper_pivot) + self.lobing * lobes + height * dome(from_burr / (reach * reach))
+            - self.die_mark * dome(((offset - 0.25) / DIE_MARK_REACH).powi(2))
+    }
+
+    /// The most that `relief` adds, within `length` of the tip.
+    pub fn most_relief(&self, length: f32) -> f32 {
+        self.taper.abs() * length + self.lobing + self.burr.height
+    }
+
+    /// Bounds on the radius's slope: across the teeth, and in any direction on top of that.
+    pub fn steepest(&self, pitch: f32, radius: f32) -> (f32, f32) {
+        // A dome's steepest slope is 1.54 times its height over its reach.
+        let across = self.flank.1 / self.flank.0 + 1.54 * self.die_mark / (DIE_MARK_REACH * pitch);
+        (1.005 * across + self.taper.abs(), 3.0 * self.lobing / radius + 1.54 * self.burr.height / self.burr.reach)
+    }
+}

@@ -1,0 +1,104 @@
+//! How a thread departs from the perfect helicoid that fits it best: along its axis, around it, and across the tooth.
+
+use std::collections::BTreeMap;
+use std::f64::consts::{PI, TAU};
+
+use pitchline_core::interval::Interval;
+use pitchline_core::stats::{quantile, robust_fit};
+
+use crate::fit::Fit;
+use crate::helicoid::Place;
+
+/// A zone needs this many contacts.
+const FEWEST: usize = 40;
+const SECTORS: usize = 8;
+const BANDS: f64 = 48.0;
+
+/// Diameters are differences from the fitted ones, in millimetres. A 30 degree flank moves along its normal by a
+/// quarter of a change in diameter.
+pub struct Form {
+    /// From turn to turn and from direction to direction.
+    pub pitch_diameter: Interval,
+    /// From turn to turn.
+    pub major_diameter: Interval,
+    /// The room that a perfect ring of the fitted pitch needs for the proudest places of both flanks.
+    pub envelope: f64,
+    pub taper: f64,
+    pub roundness: f64,
+}
+
+/// A line along which every tooth leaves the fitted profile.
+#[derive(Clone, Copy, Debug)]
+pub struct ProfileFault {
+    pub offset: f64,
+    /// Positive for raised metal.
+    pub height: f64,
+}
+
+/// The median distance from the surface in each zone. `zone` gives `None` for a place that is in none.
+fn by_zone<Zone: Ord>(fit: &Fit, places: &[Place], zone: impl Fn(&Place) -> Option<Zone>) -> BTreeMap<Zone, f64> {
+    let mut zones: BTreeMap<Zone, Vec<f64>> = BTreeMap::new();
+    for place in places
+        .iter()
+        .filter(|place| fit.span.contains(place.height) && place.distance.abs() < 0.2 * fit.helicoid.pitch())
+    {
+        if let Some(zone) = zone(place) {
+            zones.entry(zone).or_default().push(place.distance);
+        }
+    }
+    zones
+        .into_iter()
+        .filter(|(_, distances)| distances.len() >= FEWEST)
+        .map(|(zone, mut distances)| (zone, quantile(&mut distances, 0.5)))
+        .collect()
+}
+
+impl Form {
+    pub fn of(fit: &Fit, places: &[Place]) -> Self {
+        let pitch = fit.helicoid.pitch();
+        let turns = (fit.span.width() / pitch).floor().max(1.0);
+        let turn = |place: &Place| ((place.height - fit.span.min) / fit.span.width() * turns) as usize;
+        let sector = |place: &Place| ((place.angle + PI) / TAU * SECTORS as f64) as usize % SECTORS;
+        let flanks = |zone: &dyn Fn(&Place) -> usize| -> BTreeMap<usize, [f64; 2]> {
+            let each = by_zone(fit, places, |place| {
+                (0.15..0.35).contains(&(place.offset.abs() / pitch)).then(|| (zone(place), place.offset > 0.0))
+            });
+            each.keys()
+                .filter_map(|&(zone, _)| Some((zone, [*each.get(&(zone, false))?, *each.get(&(zone, true))?])))
+                .collect()
+        };
+        let (by_turn, by_sector) = (flanks(&turn), flanks(&sector));
+        let radius = |[lower, upper]: &[f64; 2]| lower + upper;
+        let across = by_sector
+            .iter()
+            .filter_map(|(sector, own)| Some(radius(own) + radius(by_sector.get(&(sector + SECTORS / 2))?)));
+        let proudest = |zones: &BTreeMap<usize, [f64; 2]>| -> f64 {
+            (0..2).map(|side| zones.values().map(|flanks| flanks[side]).fold(0.0, f64::max)).sum()
+        };
+        let along: Vec<([f64; 2], f64)> =
+            by_turn.iter().map(|(&turn, flanks)| ([1.0, turn as f64 / turns], 2.0 * radius(flanks))).collect();
+        let crests = by_zone(fit, places, |place| (place.offset.abs() < 0.04 * pitch).then(|| turn(place)));
+        let with_zero = |values: &mut dyn Iterator<Item = f64>| {
+            values.fold(Interval::at(0.0), |range, value| range.union(&Interval::at(value)))
+        };
+        Self {
+            pitch_diameter: with_zero(&mut along.iter().map(|row| row.1).chain(across)),
+            major_diameter: with_zero(&mut crests.values().map(|distance| 2.0 * distance)),
+            envelope: 2.0 * (proudest(&by_turn) + proudest(&by_sector)),
+            taper: robust_fit(&along).map_or(0.0, |(terms, _)| terms[1]),
+            roundness: with_zero(&mut by_sector.values().map(radius)).width(),
+        }
+    }
+}
+
+/// The largest departure that all teeth share, such as a damaged die leaves. Comparing tooth with tooth cannot show it.
+/// Roots may have any shape, so only crests and flanks count.
+pub fn profile_fault(fit: &Fit, places: &[Place]) -> Option<ProfileFault> {
+    let pitch = fit.helicoid.pitch();
+    let bands = by_zone(fit, places, |place| {
+        (place.offset.abs() < 0.37 * pitch).then(|| (place.offset / pitch * BANDS).round() as i32)
+    });
+    let (band, height) = bands.into_iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
+    (height.abs() > (0.015 * pitch).max(fit.noise))
+        .then_some(ProfileFault { offset: f64::from(band) / BANDS * pitch, height })
+}

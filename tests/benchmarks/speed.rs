@@ -1,0 +1,114 @@
+//! Times the rasteriser on one core and on all, and writes scans of three sizes for `compare.py` to time.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::Parser;
+use nalgebra::{Point3, Vector3};
+use pitchline_core::camera::{Calibration, Lens};
+use pitchline_core::manifest::Job;
+use pitchline_core::plane::Plane;
+use pitchline_core::region::DefectKind;
+use pitchline_core::thread::Hand;
+use pitchline_core::units::{Millimetres, Radians};
+use pitchline_rig::config::{Config, EXAMPLE};
+use pitchline_rig::cycle::Rig;
+use pitchline_rig::deliver::mark_regions;
+use pitchline_splats::Splat;
+use pitchline_splats::raster::{DrawOrder, Rasteriser};
+use pitchline_splats::target::Target;
+use pitchline_twin::board::Twin;
+use pitchline_twin::defect::Defect;
+use pitchline_twin::finish::Finish;
+use pitchline_twin::part::{Part, Spot};
+use pitchline_twin::studio::Studio;
+use pitchline_vision::Detector;
+use rand::prelude::*;
+
+#[derive(Parser)]
+enum Command {
+    /// Forward and backward passes over a sheet of splats.
+    Rasteriser,
+    /// One damaged M12 at 880x640 in 44 and in 440 frames, and at 1920x1080 in 44.
+    Scans { folder: PathBuf },
+}
+
+fn time_rasteriser() -> Result<()> {
+    println!("  splats  cores   forward Meval/s   both ways Meval/s   both ways ms");
+    for (side, spacing_px) in [(192u32, 2.0), (768, 2.0), (768, 8.0)] {
+        let view = Calibration::square_on(Lens::pinhole(side, side, 5000.0), Millimetres(100.0))
+            .view(Radians(0.3), Millimetres(0.0));
+        let grey = Plane::filled(side as usize, side as usize, 0.5);
+        let target = Target::new(&view, &[grey.clone(), grey.clone(), grey.clone()], &grey);
+        let (half, spacing, random) =
+            ((f64::from(side) / spacing_px / 2.0) as i32, 0.02 * spacing_px, &mut StdRng::seed_from_u64(0));
+        let cells =
+            (-half..half).flat_map(|y| (-half..half).map(move |z| [y, z].map(|cell| f64::from(cell) * spacing)));
+        let splats: Vec<Splat> = cells
+            .map(|[y, z]| {
+                Splat::flat(
+                    Point3::new(random.random_range(0.0..spacing), y, z),
+                    Vector3::x(),
+                    spacing,
+                    random.random(),
+                )
+            })
+            .collect();
+        for cores in [1, rayon::current_num_threads()] {
+            let (mut rasteriser, mut gradients) = (Rasteriser::new(DrawOrder::ByDepth), Vec::new());
+            // The best of many passes, since a busy machine only ever adds time.
+            let mut best = |pass: &mut dyn FnMut(&mut Rasteriser)| {
+                let timed = |_| {
+                    let (started, before) = (Instant::now(), rasteriser.evaluations);
+                    pass(&mut rasteriser);
+                    (started.elapsed(), rasteriser.evaluations - before)
+                };
+                (0..40).map(timed).min().map_or((0.0, 0.0), |(time, count)| (time.as_secs_f64(), count as f64 / 1e6))
+            };
+            let (forward, both) = rayon::ThreadPoolBuilder::new().num_threads(cores).build()?.install(|| {
+                (
+                    best(&mut |rasteriser| drop(rasteriser.render(&splats, &target))),
+                    best(&mut |rasteriser| _ = rasteriser.differentiate(&splats, &target, &mut gradients)),
+                )
+            });
+            println!(
+                "{:>8}{cores:>7}{:>18.0}{:>20.0}{:>15.2}",
+                splats.len(),
+                forward.1 / forward.0,
+                both.1 / both.0,
+                1e3 * both.0
+            );
+        }
+    }
+    Ok(())
+}
+
+fn write_scans(folder: &Path) -> Result<()> {
+    let (random, detector) = (&mut StdRng::seed_from_u64(1), Detector::load()?);
+    let mut part = Part::sound(&"M12".parse()?, Hand::Right, Finish::ZINC, random);
+    part.part_to_world.translation.z = 15.3;
+    for (place, kind) in (0u8..).zip([DefectKind::CLASSES; 2].concat()) {
+        part.defects.push(Defect::random(kind, &part, Spot { angle: place.into(), height: -6.0 }, random));
+    }
+    for (name, width, height, times) in
+        [("44-frames", 880, 640, 1), ("44-frames-1080p", 1920, 1080, 1), ("440-frames", 880, 640, 10)]
+    {
+        let mut config = Config::parse(EXAMPLE)?;
+        config.calibration =
+            Calibration::square_on(Lens::pinhole(width, height, 9.0 * f64::from(height)), Millimetres(110.0));
+        (config.plan.front_views, config.plan.back_views) = (36 * times, 8 * times);
+        let twin = Twin::new(part.clone(), Studio::default(), config.calibration, config.gearing, Millimetres(3.0));
+        let mut recording = Rig::new(config, twin.devices())?.scan(Job::default(), |_| {})?;
+        mark_regions(&mut recording, &detector)?;
+        recording.store(&folder.join(name))?;
+    }
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    match Command::parse() {
+        Command::Rasteriser => time_rasteriser(),
+        Command::Scans { folder } => write_scans(&folder),
+    }
+}

@@ -1,0 +1,261 @@
+//! The parts of the trial, and the rig that each is scanned on. A case's set and number decide it wholly.
+
+use std::f32::consts::{FRAC_PI_6, TAU};
+
+use anyhow::Result;
+use clap::ValueEnum;
+use nalgebra::{Point3, UnitQuaternion};
+use pitchline_core::camera::{Calibration, Lens};
+use pitchline_core::manifest::{Job, Recording};
+use pitchline_core::region::DefectKind;
+use pitchline_core::thread::{Hand, Size};
+use pitchline_core::units::{Millimetres, Steps};
+use pitchline_rig::config::{Config, EXAMPLE};
+use pitchline_rig::cycle::Rig;
+use pitchline_twin::board::{Fault, Twin};
+use pitchline_twin::defect::{Defect, Shape};
+use pitchline_twin::finish::Finish;
+use pitchline_twin::form::Burr;
+use pitchline_twin::part::{Part, Spot, run_out};
+use pitchline_twin::studio::Studio;
+use rand::prelude::*;
+use rand_distr::StandardNormal;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Set {
+    /// Half sound and half bad.
+    Main,
+    /// A pitch diameter within 15 µm of a limit, on either side.
+    NearLimit,
+    /// Sound parts with oil, lint or a dusty lens.
+    Dirty,
+    /// Sound parts on a rig that goes wrong.
+    BadScan,
+    /// One sound part, chucked again and again.
+    Rechuck,
+}
+
+pub struct Case {
+    pub label: &'static str,
+    pub is_good: bool,
+    /// Whether `part.truth()` lists all that is wrong, so that anything else reported is invented.
+    pub lists_all: bool,
+    pub part: Part,
+    studio: Studio,
+    config: Config,
+    fault: Option<Fault>,
+    /// The true focal length over the calibrated one.
+    scale: f64,
+    /// How far below the tip the picture reaches.
+    depth_in_view: f32,
+}
+
+type Change = (&'static str, fn(&mut Case, &mut StdRng));
+
+const FLAWS: [Change; 14] = [
+    ("missing tooth", |case, random| case.damage(&[DefectKind::MissingTooth], random)),
+    ("defects of graded size", graded),
+    ("scratch", |case, random| case.damage(&[DefectKind::Scratch], random)),
+    ("corrosion", |case, random| case.damage(&[DefectKind::Corrosion], random)),
+    ("burr", |case, random| {
+        let (pitch, near) = (case.part.pitch, case.spot(random.random_range(0.0..TAU), random));
+        let centre = case.part.beside_crest(near, pitch * random.random_range(-0.2..0.2));
+        case.part.form.burr = Burr {
+            centre,
+            height: pitch * random.random_range(0.08..0.2),
+            reach: pitch * random.random_range(0.25..0.45),
+        };
+    }),
+    ("defects of graded size", graded),
+    ("lead error", |case, random| {
+        let error = case.excess(random) / (3f32.sqrt() * case.part.size.diameter_mm as f32);
+        case.part.pitch *= 1.0 + either_sign(error, random);
+    }),
+    ("flank angle", |case, random| {
+        let error = case.excess(random) / (1.25 * case.part.pitch);
+        case.part.form.flank = (FRAC_PI_6 - error).sin_cos();
+    }),
+    // The first and last whole turns in view lie about a third of the picture from its middle.
+    ("taper", |case, random| {
+        case.part.form.taper = either_sign(case.excess(random), random) / (0.55 * case.depth_in_view)
+    }),
+    ("defects of graded size", graded),
+    ("lobing", |case, random| case.part.form.lobing = case.excess(random) / 2.0),
+    ("rust all over", |case, random| (case.part.finish, case.lists_all) = (Finish::RUSTED.varied(random), false)),
+    ("die mark", |case, random| {
+        (case.part.form.die_mark, case.lists_all) = (case.part.pitch * random.random_range(0.06..0.12), false)
+    }),
+    ("flattened crest", |case, random| {
+        let least = case.part.size.limits().major_diameter.min as f32;
+        case.part.major_radius = (least - 0.015 - case.part.pitch * random.random_range(0.0..0.1)) / 2.0;
+    }),
+];
+
+const DIRT: [Change; 3] = [
+    ("oil in the roots", |case, random| case.part.form.oil = case.part.pitch * random.random_range(0.04..0.25)),
+    ("lint", |case, random| {
+        let (start, part) = (case.spot(random.random_range(0.0..TAU), random), &mut case.part);
+        let [heading, curl, lift] =
+            [(0.0, TAU), (-1.5, 1.5), (0.0, 0.5)].map(|(low, high)| random.random_range(low..high));
+        let node = |step: u16| {
+            let share = f32::from(step) / 800.0;
+            let (sin, cos) = (heading + curl * share).sin_cos();
+            let (angle, radius) = (
+                start.angle + 2.5 * part.pitch * share * cos / part.major_radius,
+                part.major_radius + 0.015 + lift * part.pitch * share * share,
+            );
+            Point3::new(radius * angle.cos(), radius * angle.sin(), start.height + 2.5 * part.pitch * share * sin)
+        };
+        part.form.lint = (0..800).map(node).collect();
+    }),
+    ("dust on the lens", |case, random| {
+        case.studio.dust = [(130.0, 750.0), (150.0, 600.0), (12.0, 40.0), (0.3, 0.7)]
+            .map(|(low, high)| random.random_range(low..high));
+    }),
+];
+
+const SCAN_FAULTS: [Change; 6] = [
+    ("out of focus", |case, random| case.studio.blur_px = random.random_range(2.5..4.0)),
+    ("one shaken frame", |case, random| case.fault = Some(Fault::ShakesAtFrame(random.random_range(0..32)))),
+    ("front panel too bright", |case, random| case.studio.brightness = random.random_range(1.5..3.0)),
+    ("backlight too bright", |case, random| case.studio.backlight = random.random_range(1.3..3.0)),
+    ("lost steps", |case, random| {
+        case.fault = Some(Fault::LosesStepsAtFrame(random.random_range(4..28), Steps(random.random_range(64..400))))
+    }),
+    ("part slipped", |case, random| {
+        case.fault = Some(Fault::SlipsAtFrame(random.random_range(4..28), Millimetres(random.random_range(0.05..0.4))))
+    }),
+];
+
+fn either_sign(size: f32, random: &mut StdRng) -> f32 {
+    if random.random_bool(0.5) { size } else { -size }
+}
+
+/// One defect of ordinary size and five that are shrunk to as little as a tenth.
+fn graded(case: &mut Case, random: &mut StdRng) {
+    case.damage(&[DefectKind::CLASSES; 2].concat(), random);
+    for defect in &mut case.part.defects[1..] {
+        let share = 0.1f32.powf(random.random());
+        match &mut defect.shape {
+            Shape::Notch { length, depth, wall, .. } => {
+                (*length, *wall, *depth) = (*length * share.sqrt(), *wall * share.sqrt(), *depth * share * 0.6)
+            }
+            Shape::Scratch { length, .. } => *length *= share,
+            Shape::Rust { half_length, half_width, .. } => {
+                (*half_length, *half_width) = (*half_length * share * 0.6, *half_width * share * 0.6)
+            }
+        }
+    }
+}
+
+impl Case {
+    pub fn new(set: Set, number: u64) -> Result<Self> {
+        let seed = (set as u64) << 32 | number;
+        let random = &mut StdRng::seed_from_u64(seed);
+        let mut case =
+            Self::sound(if set == Set::Rechuck { StdRng::seed_from_u64(12) } else { StdRng::from_rng(random) })?;
+        let turn = |changes: &[Change], place: u64| changes[place as usize % changes.len()];
+        let (label, change) = match set {
+            Set::Main if number.is_multiple_of(2) => return Ok(case),
+            Set::Main => turn(&FLAWS, number / 2),
+            Set::Dirty => turn(&DIRT, number),
+            Set::BadScan => turn(&SCAN_FAULTS, number),
+            Set::NearLimit => ("near a limit", Self::move_near_limit as _),
+            Set::Rechuck => ("chucked again", Self::rechuck as _),
+        };
+        (case.label, case.is_good) = (label, set != Set::Main);
+        change(&mut case, random);
+        Ok(case)
+    }
+
+    fn sound(mut random: StdRng) -> Result<Self> {
+        let random = &mut random;
+        let fits_the_rig =
+            |size: &&Size| (4.0..=24.0).contains(&size.diameter_mm) && size.diameter_mm < 11.0 * size.pitch_mm;
+        let sizes: Vec<&Size> = Size::all().iter().filter(fits_the_rig).collect();
+        let size = sizes[random.random_range(0..sizes.len())];
+        let hand = if random.random_bool(0.3) { Hand::Left } else { Hand::Right };
+        let finish =
+            [Finish::ZINC, Finish::STEEL, Finish::BLACK_OXIDE, Finish::BRASS][random.random_range(0..4)].varied(random);
+        let mut part = Part::sound(size, hand, finish, random);
+        part.crest_arc = part.crest_half_width() * random.random_range(-1.0..1.0f32).max(0.0);
+
+        let mut config = Config::parse(EXAMPLE)?;
+        let pixel = size.diameter_mm / random.random_range(560.0..680.0);
+        let lens =
+            Lens { radial: [random.random_range(-0.9..0.0), 0.0, 0.0], ..Lens::pinhole(880, 640, 110.0 / pixel) };
+        config.calibration = Calibration::square_on(lens, Millimetres(110.0));
+        config.plan.front_views = if random.random_bool(0.5) { 24 } else { 36 };
+        part.part_to_world.translation.z = config.plan.stations_mm[0].0 + 280.0 * pixel;
+        let depth_in_view = (560.0 * pixel) as f32;
+        if random.random_bool(0.25) {
+            part.thread_length = depth_in_view;
+        }
+        // No real thread is perfect: each of these takes up to 3% of the tolerance.
+        let mut slight = || 0.03 * size.limits().pitch_diameter.width() as f32 * random.random_range(-1.0..1.0f32);
+        (part.form.lobing, part.form.taper, part.form.taper_pivot) =
+            (slight().abs() / 2.0, slight() / depth_in_view, -0.55 * depth_in_view);
+        part.form.flank = (FRAC_PI_6 + slight() / (1.25 * part.pitch)).sin_cos();
+        let studio = Studio {
+            blur_px: random.random_range(0.5..1.0),
+            backdrop: random.random_range(0.01..0.07),
+            ..Studio::default()
+        };
+        let scale = 1.0 + 1e-4 * random.sample::<f64, _>(StandardNormal);
+        Ok(Self {
+            label: "sound",
+            is_good: true,
+            lists_all: true,
+            part,
+            studio,
+            config,
+            fault: None,
+            scale,
+            depth_in_view,
+        })
+    }
+
+    /// A growth of the virtual pitch diameter that takes it past its upper limit by 20 to 60% of the tolerance.
+    fn excess(&self, random: &mut StdRng) -> f32 {
+        let limits = self.part.size.limits().pitch_diameter;
+        (limits.max + limits.width() * random.random_range(0.2..0.6)) as f32 - 2.0 * self.part.pitch_radius
+    }
+
+    /// A spot on the full-form thread in view.
+    fn spot(&self, angle: f32, random: &mut StdRng) -> Spot {
+        let (top, bottom) =
+            (-self.part.chamfer_length() - 1.2 * self.part.pitch, 1.2 * self.part.pitch - self.depth_in_view);
+        Spot { angle, height: top + (bottom - top) * random.random::<f32>() }
+    }
+
+    fn damage(&mut self, kinds: &[DefectKind], random: &mut StdRng) {
+        let first_angle = random.random_range(0.0..TAU);
+        for (place, &kind) in (0u8..).zip(kinds) {
+            let near = self.spot(first_angle + f32::from(place) * TAU / kinds.len() as f32, random);
+            self.part.defects.push(Defect::random(kind, &self.part, near, random));
+        }
+    }
+
+    fn move_near_limit(&mut self, random: &mut StdRng) {
+        let limits = self.part.size.limits().pitch_diameter;
+        let diameter =
+            if random.random_bool(0.5) { limits.min } else { limits.max } + random.random_range(-0.015..0.015);
+        (self.part.pitch_radius, self.part.form, self.is_good) =
+            (diameter as f32 / 2.0, Default::default(), limits.contains(diameter));
+    }
+
+    fn rechuck(&mut self, random: &mut StdRng) {
+        let height = self.part.part_to_world.translation.z - random.random_range(0.0..0.5);
+        self.part.part_to_world = run_out(&self.part.size, random)
+            * UnitQuaternion::from_euler_angles(0.0, 0.0, random.random_range(0.0..6.3));
+        self.part.part_to_world.translation.z = height;
+    }
+
+    pub fn scan(&self) -> Result<Recording> {
+        let mut really = self.config.calibration;
+        really.lens.focal_px = really.lens.focal_px.map(|focal| focal * self.scale);
+        let twin = Twin::new(self.part.clone(), self.studio.clone(), really, self.config.gearing, Millimetres(3.0));
+        twin.bench().fault = self.fault;
+        Rig::new(self.config.clone(), twin.devices())?.scan(Job::default(), |_| {})
+    }
+}

@@ -1,0 +1,71 @@
+//! Scans random twin parts and holds what the host measures against what the twin built.
+
+mod cases;
+mod tally;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use cases::{Case, Set};
+use clap::{Parser, ValueEnum};
+use pitchline_core::manifest::{self, Recording};
+use pitchline_core::recipe::Recipe;
+use pitchline_inspection::{Inspection, inspect};
+use pitchline_rig::deliver::mark_regions;
+use pitchline_vision::Detector;
+use rayon::prelude::*;
+use tally::Tally;
+
+#[derive(Parser)]
+struct Options {
+    /// The sets to run; all of them by default.
+    #[arg(value_enum)]
+    sets: Vec<Set>,
+    /// The first part's number. Those below 1000 are for development, and the published figures start at 1000.
+    #[arg(long, default_value_t = 1000)]
+    first: u64,
+    /// Parts in each set, in place of 200 for the main one and 18 to 25 for the others.
+    #[arg(long)]
+    parts: Option<u64>,
+    /// Keeps each scan and its report here. A scan that is there already is not made again.
+    #[arg(long)]
+    keep: Option<PathBuf>,
+}
+
+fn run(case: &Case, detector: &Detector, folder: Option<&Path>) -> Result<Inspection> {
+    let recording = match folder.filter(|folder| folder.join(manifest::FILE_NAME).exists()) {
+        Some(folder) => Recording::load(folder)?,
+        None => {
+            let mut recording = case.scan()?;
+            mark_regions(&mut recording, detector)?;
+            folder.map(|folder| recording.store(folder)).transpose()?;
+            recording
+        }
+    };
+    let inspection = inspect(&recording.decode(Path::new(""))?, &Recipe::default(), &|_| {})?;
+    folder.map(|folder| pitchline_reports::write(&inspection, case.label, &folder.join("report"))).transpose()?;
+    Ok(inspection)
+}
+
+fn main() -> Result<()> {
+    let (Options { sets, first, parts, keep }, detector) = (Options::parse(), Detector::load()?);
+    for &set in if sets.is_empty() { Set::value_variants() } else { &sets } {
+        let numbers: Vec<u64> = (first..first + parts.unwrap_or([200, 20, 21, 18, 25][set as usize])).collect();
+        let mut tally = Tally::default();
+        println!("\n== {set:?}");
+        for batch in numbers.chunks(4) {
+            let one = |&number: &u64| {
+                let (case, folder) =
+                    (Case::new(set, number)?, keep.as_ref().map(|keep| keep.join(format!("{set:?}-{number}"))));
+                run(&case, &detector, folder.as_deref()).map(|inspection| (number, case, inspection))
+            };
+            for (number, case, inspection) in batch.par_iter().map(one).collect::<Result<Vec<_>>>()? {
+                let (remarks, verdict) = (tally.add(&case, &inspection), inspection.measurement.verdict.label());
+                eprintln!("{number}: {}, {}: {verdict}", case.part.size.designation, case.label);
+                remarks.iter().for_each(|remark| eprintln!("    {remark}"));
+            }
+        }
+        tally.print();
+    }
+    Ok(())
+}
