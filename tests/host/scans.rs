@@ -11,19 +11,9 @@ use pitchline_core::measurement::{Measurement, Outcome, Verdict};
 use pitchline_core::region::DefectKind;
 use pitchline_core::scan::{Light, Scan};
 use pitchline_twin::part::Spot;
-use tempfile::{TempDir, tempdir};
+use tempfile::tempdir;
 
 use crate::support::*;
-
-fn stored(recording: &Recording) -> TempDir {
-    let folder = tempdir().unwrap();
-    recording.store(&folder.path().join("scan")).unwrap();
-    folder
-}
-
-fn inspect(recording: &Recording) -> Measurement {
-    judge(stored(recording).path(), "inspect scan")
-}
 
 /// The sound scan with each frame replaced, or dropped for `None`.
 fn altered(change: impl Fn(usize, Light, Vec<u8>) -> Option<Vec<u8>>) -> Recording {
@@ -120,6 +110,18 @@ fn each_kind_of_defect_is_sized_from_a_colmap_project_and_again_alike() {
 }
 
 #[test]
+fn the_chuck_is_no_defect() {
+    let with_chuck = |_, light: Light, file: Vec<u8>| {
+        let mut picture = image::load_from_memory(&file).unwrap().into_rgb8();
+        let level = |x: u32| if light == Light::Back { 0 } else { 60 + (x % 160 / 2) as u8 };
+        picture.enumerate_pixels_mut().filter(|(x, y, _)| *y > 370 && (10..490).contains(x)).for_each(|(x, _, pixel)| *pixel = [level(x); 3].into());
+        Some(png(picture))
+    };
+    let Measurement { verdict, reasons, .. } = inspect(&altered(with_chuck));
+    assert_eq!(verdict, Verdict::Pass, "{reasons:?}");
+}
+
+#[test]
 fn an_undersize_thread_fails_with_no_defect() {
     let mut part = part(&[]);
     part.pitch_radius = 7.01 / 2.0;
@@ -191,8 +193,10 @@ fn a_scan_stored_in_format_1_opens_whole() {
 
 #[test]
 fn reconstruct_puts_its_points_on_the_part() {
-    let (part, folder) = (part(&[]), stored(&altered(|index, _, file| (index < 10).then_some(file))));
-    assert_eq!(run(folder.path(), "reconstruct scan --out out").status, 0);
+    let (part, folder) = (part(&[]), stored(&altered(|index, _, file| (index < 11).then_some(file))));
+    let Run { status, output, .. } = run(folder.path(), "reconstruct scan --out out");
+    let psnr: f64 = output.split("PSNR ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    assert!(status == 0 && psnr > 15.0, "{output}");
     let points = pitchline_formats::read_cloud(&folder.path().join("out/cloud.ply")).unwrap().points;
     let gap = |point: &pitchline_clouds::Point| {
         let own = part.part_to_world.inverse_transform_point(point).cast::<f32>();

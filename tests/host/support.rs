@@ -14,12 +14,13 @@ use pitchline_core::thread::Hand;
 use pitchline_core::units::Millimetres;
 use pitchline_rig::config::{Config, EXAMPLE};
 use pitchline_rig::cycle::Rig;
-use pitchline_twin::board::Twin;
+use pitchline_twin::board::{Bench, Twin};
 use pitchline_twin::defect::Defect;
 use pitchline_twin::finish::Finish;
 use pitchline_twin::part::{Part, Spot};
 use pitchline_twin::studio::Studio;
 use rand::prelude::*;
+use tempfile::{TempDir, tempdir};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_pitchline");
 
@@ -38,13 +39,19 @@ pub fn part(damage: &[DefectKind]) -> Part {
 }
 
 pub fn scan(part: &Part) -> Recording {
+    scan_on(part, &[Millimetres(10.0)], |_| {})
+}
+
+/// `change` may alter anything on the bench before the scan starts.
+pub fn scan_on(part: &Part, stations: &[Millimetres], change: fn(&mut Bench)) -> Recording {
     let mut config = Config::parse(EXAMPLE).unwrap();
     config.calibration = Calibration::square_on(
         Lens { radial: [-0.8, 0.0, 0.0], ..Lens::pinhole(500, 440, 5500.0) },
         Millimetres(110.0),
     );
-    config.plan.front_views = 24;
+    (config.plan.front_views, config.plan.stations_mm) = (24, stations.to_vec());
     let twin = Twin::new(part.clone(), Studio::default(), config.calibration, config.gearing, Millimetres(3.0));
+    change(&mut twin.bench());
     Rig::new(config, twin.devices()).unwrap().scan(Job::default(), |_| {}).unwrap()
 }
 
@@ -71,6 +78,17 @@ pub fn judge(folder: &Path, arguments: &str) -> Measurement {
     let measurement = read_report(&folder.join("out"));
     assert_eq!(run.status, i32::from(measurement.verdict.exit_status()));
     measurement
+}
+
+/// A folder that holds the recording as `scan`.
+pub fn stored(recording: &Recording) -> TempDir {
+    let folder = tempdir().unwrap();
+    recording.store(&folder.path().join("scan")).unwrap();
+    folder
+}
+
+pub fn inspect(recording: &Recording) -> Measurement {
+    judge(stored(recording).path(), "inspect scan")
 }
 
 pub fn assert_refused(folder: &Path, arguments: &str, message: &str) {

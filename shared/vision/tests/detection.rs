@@ -17,7 +17,7 @@ use rand::prelude::*;
 fn photograph(part: &Part, pitch_px: f64, roll: f64, lights: Lights) -> (Picture, Photo) {
     let lens = Lens::pinhole(640, 560, 110.0 * pitch_px / f64::from(part.pitch));
     let mut view: View = Calibration::square_on(lens, Millimetres(110.0)).view(Radians(0.0), Millimetres(-12.0));
-    view.world_to_camera.append_rotation_wrt_center_mut(&UnitQuaternion::from_euler_angles(0.0, 0.0, roll));
+    view.world_to_camera.append_rotation_mut(&UnitQuaternion::from_euler_angles(0.0, 0.0, roll));
     let picture = render(part, &Studio::default(), &view, lights, 0);
     let photo = Photo::decode(&picture.jpeg(92).unwrap(), "twin").unwrap();
     (picture, photo)
