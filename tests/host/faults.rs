@@ -47,7 +47,8 @@ fn dirt_and_bad_scans_are_undecided_with_their_cause() {
 #[test]
 fn a_burr_is_a_defect_with_a_height() {
     let mut part = part(&[]);
-    part.form.burr = Burr { centre: part.beside_crest(Spot { angle: 0.4, height: -4.5 }, 0.0), height: 0.18, reach: 0.45 };
+    part.form.burr =
+        Burr { centre: part.beside_crest(Spot { angle: 0.4, height: -4.5 }, 0.0), height: 0.18, reach: 0.45 };
     let measurement = inspect(&scan(&part));
     assert_eq!(measurement.defects.iter().map(|defect| defect.kind).collect::<Vec<_>>(), [DefectKind::Other]);
     assert!((measurement.defects[0].depth_mm.unwrap() - 0.18).abs() < 0.06);

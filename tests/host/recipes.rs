@@ -14,17 +14,28 @@ fn assert_verdicts(folder: &Path, expected: &[(&str, Verdict, &str)]) {
     for &(recipe, verdict, cause) in expected {
         fs::write(folder.join("part.toml"), recipe).unwrap();
         let measurement = judge(folder, "inspect scan --recipe part.toml");
-        assert!(measurement.verdict == verdict && measurement.reasons.concat().contains(cause), "{recipe}: {:?}, {:?}", measurement.verdict, measurement.reasons);
+        assert!(
+            measurement.verdict == verdict && measurement.reasons.concat().contains(cause),
+            "{recipe}: {:?}, {:?}",
+            measurement.verdict,
+            measurement.reasons
+        );
     }
 }
 
 #[test]
 fn a_stated_thread_is_the_only_one_that_passes() {
     let folder = stored(&SOUND_SCAN);
-    for (thread, verdict) in [("M8-6g-LH", Pass), ("M8-6g", Fail), ("M8x1-LH", Fail), ("5/16-18-LH", Fail), ("M8-8g-LH", Pass)] {
+    for (thread, verdict) in
+        [("M8-6g-LH", Pass), ("M8-6g", Fail), ("M8x1-LH", Fail), ("5/16-18-LH", Fail), ("M8-8g-LH", Pass)]
+    {
         assert_eq!(judge(folder.path(), &format!("inspect scan --thread {thread}")).verdict, verdict, "{thread}");
     }
-    let own = |limits: &str| format!("[own_thread]\npitch_mm = 1.25\nhand = 'left'\nmajor_diameter_mm = [7.7, 8]\npitch_diameter_mm = {limits}");
+    let own = |limits: &str| {
+        format!(
+            "[own_thread]\npitch_mm = 1.25\nhand = 'left'\nmajor_diameter_mm = [7.7, 8]\npitch_diameter_mm = {limits}"
+        )
+    };
     assert_verdicts(folder.path(), &[(&own("[7.0, 7.2]"), Pass, ""), (&own("[7.17, 7.2]"), Fail, "pitch diameter")]);
     assert_refused(folder.path(), "inspect scan --thread M8-6H --out out", "internal threads");
     assert_refused(folder.path(), "inspect scan --thread M8 --recipe part.toml --out out", "different threads");
@@ -44,7 +55,12 @@ fn a_thread_in_no_table_is_measured_and_not_named() {
 fn a_defect_is_held_against_the_recipes_limit_with_its_uncertainty() {
     let part = part(&[DefectKind::MissingTooth]);
     let limit = |more: f64| format!("[accept]\nmissing_tooth_depth_mm = {}", part.truth()[0].depth_mm.unwrap() + more);
-    let expected = [(&limit(0.05)[..], Pass, ""), (&limit(0.0), Undecided, "too near"), (&limit(-0.05), Fail, "1 missing"), ("[accept]\nscratch_length_mm = 9", Fail, "1 missing")];
+    let expected = [
+        (&limit(0.05)[..], Pass, ""),
+        (&limit(0.0), Undecided, "too near"),
+        (&limit(-0.05), Fail, "1 missing"),
+        ("[accept]\nscratch_length_mm = 9", Fail, "1 missing"),
+    ];
     assert_verdicts(stored(&scan(&part)).path(), &expected);
 }
 
@@ -66,5 +82,8 @@ fn a_long_thread_is_stitched_from_stations_and_its_length_judged() {
 fn a_rust_coloured_part_fails_unless_its_recipe_says_so() {
     let mut part = part(&[]);
     part.finish = Finish { colour: Finish::RUSTED.colour, ..Finish::STEEL };
-    assert_verdicts(stored(&scan(&part)).path(), &[("reddish_finish = false", Fail, "corrosion"), ("reddish_finish = true", Pass, "")]);
+    assert_verdicts(
+        stored(&scan(&part)).path(),
+        &[("reddish_finish = false", Fail, "corrosion"), ("reddish_finish = true", Pass, "")],
+    );
 }

@@ -114,7 +114,10 @@ fn the_chuck_is_no_defect() {
     let with_chuck = |_, light: Light, file: Vec<u8>| {
         let mut picture = image::load_from_memory(&file).unwrap().into_rgb8();
         let level = |x: u32| if light == Light::Back { 0 } else { 60 + (x % 160 / 2) as u8 };
-        picture.enumerate_pixels_mut().filter(|(x, y, _)| *y > 370 && (10..490).contains(x)).for_each(|(x, _, pixel)| *pixel = [level(x); 3].into());
+        picture
+            .enumerate_pixels_mut()
+            .filter(|(x, y, _)| *y > 370 && (10..490).contains(x))
+            .for_each(|(x, _, pixel)| *pixel = [level(x); 3].into());
         Some(png(picture))
     };
     let Measurement { verdict, reasons, .. } = inspect(&altered(with_chuck));

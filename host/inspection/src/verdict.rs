@@ -18,6 +18,7 @@ pub fn conclude(mut findings: Findings, recipe: &Recipe) -> Inspection {
     findings.defects.sort_by_key(|finding| finding.defect.kind);
     let (mut defects, exhibits): (Vec<Defect>, _) =
         findings.defects.into_iter().map(|finding| (finding.defect, finding.exhibit)).unzip();
+    findings.scan_faults.extend(findings.thread.as_ref().and_then(filled_roots));
     let mut reasons = judge_defects(&mut defects, recipe);
     match &findings.thread {
         Some(thread) => reasons.extend(judge_thread(thread, recipe).into_iter().chain(judge_length(
@@ -91,21 +92,19 @@ fn judge_thread(thread: &Thread, recipe: &Recipe) -> Vec<Reason> {
             )];
         }
     }
-    let Some(ring) = thread.checks.last() else {
+    if thread.checks.is_empty() {
         return vec![(Verdict::Undecided, "The thread is in no table: give its limits in a recipe".to_owned())];
-    };
-    let mut reasons: Vec<Reason> = thread.checks.iter().filter_map(objection).collect();
-    let clearance = ring.limits_mm.max - NUT_REACH * thread.pitch_mm;
-    if thread.minor_diameter_mm + thread.uncertainty.minor_diameter_mm > clearance {
-        let roots = thread.minor_diameter_mm;
-        reasons.push((
-            Verdict::Undecided,
-            format!(
-                "The roots are filled to {roots:.3} mm, and a nut needs {clearance:.3}: clean the part and scan again"
-            ),
-        ));
     }
-    reasons
+    thread.checks.iter().filter_map(objection).collect()
+}
+
+/// Oil or dirt in the roots bends the whole fit, so no size can be trusted beside it.
+fn filled_roots(thread: &Thread) -> Option<String> {
+    let ring = thread.checks.last()?.limits_mm.max.max(thread.pitch_diameter_mm);
+    let (roots, clearance) = (thread.minor_diameter_mm, ring - NUT_REACH * thread.pitch_mm);
+    (roots > clearance).then(|| {
+        format!("The roots are filled to {roots:.3} mm, and a nut needs {clearance:.3}: clean the part and scan again")
+    })
 }
 
 fn objection(Check { name, value_mm, uncertainty_mm, limits_mm, verdict }: &Check) -> Option<Reason> {

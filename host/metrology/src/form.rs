@@ -25,6 +25,10 @@ pub struct Form {
     pub envelope: f64,
     pub taper: f64,
     pub roundness: f64,
+    /// Measured at the roots' middle, since a root need not have the model's shape.
+    pub minor_diameter: f64,
+    /// The root mean square by which the mean tooth leaves the fitted profile.
+    pub profile_misfit: f64,
 }
 
 /// A line along which every tooth leaves the fitted profile.
@@ -53,6 +57,14 @@ fn by_zone<Zone: Ord>(fit: &Fit, places: &[Place], zone: impl Fn(&Place) -> Opti
         .collect()
 }
 
+/// Across the tooth. Roots may have any shape, so only crests and flanks count.
+fn by_band(fit: &Fit, places: &[Place]) -> BTreeMap<i32, f64> {
+    let pitch = fit.helicoid.pitch();
+    by_zone(fit, places, |place| {
+        (place.offset.abs() < 0.37 * pitch).then(|| (place.offset / pitch * BANDS).round() as i32)
+    })
+}
+
 impl Form {
     pub fn of(fit: &Fit, places: &[Place]) -> Self {
         let pitch = fit.helicoid.pitch();
@@ -77,6 +89,7 @@ impl Form {
         };
         let along: Vec<([f64; 2], f64)> =
             by_turn.iter().map(|(&turn, flanks)| ([1.0, turn as f64 / turns], 2.0 * radius(flanks))).collect();
+        let bands = by_band(fit, places);
         let crests = by_zone(fit, places, |place| (place.offset.abs() < 0.04 * pitch).then(|| turn(place)));
         let with_zero = |values: &mut dyn Iterator<Item = f64>| {
             values.fold(Interval::at(0.0), |range, value| range.union(&Interval::at(value)))
@@ -84,6 +97,13 @@ impl Form {
         Self {
             pitch_diameter: with_zero(&mut along.iter().map(|row| row.1).chain(across)),
             major_diameter: with_zero(&mut crests.values().map(|distance| 2.0 * distance)),
+            profile_misfit: (bands.values().map(|distance| distance * distance).sum::<f64>()
+                / bands.len().max(1) as f64)
+                .sqrt(),
+            minor_diameter: by_zone(fit, places, |place| (place.offset.abs() > 0.47 * pitch).then_some(()))
+                .values()
+                .sum::<f64>()
+                * 2.0,
             envelope: 2.0 * (proudest(&by_turn) + proudest(&by_sector)),
             taper: robust_fit(&along).map_or(0.0, |(terms, _)| terms[1]),
             roundness: with_zero(&mut by_sector.values().map(radius)).width(),
@@ -92,13 +112,11 @@ impl Form {
 }
 
 /// The largest departure that all teeth share, such as a damaged die leaves. Comparing tooth with tooth cannot show it.
-/// Roots may have any shape, so only crests and flanks count.
 pub fn profile_fault(fit: &Fit, places: &[Place]) -> Option<ProfileFault> {
     let pitch = fit.helicoid.pitch();
-    let bands = by_zone(fit, places, |place| {
-        (place.offset.abs() < 0.37 * pitch).then(|| (place.offset / pitch * BANDS).round() as i32)
-    });
-    let (band, height) = bands.into_iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
-    (height.abs() > (0.015 * pitch).max(fit.noise))
+    let (band, height) = by_band(fit, places).into_iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
+    // What stands at the foot of the flanks is oil or dirt, which the roots' own diameter judges.
+    let is_deposit = height > 0.0 && f64::from(band.abs()) > 0.28 * BANDS;
+    (!is_deposit && height.abs() > (0.015 * pitch).max(fit.noise))
         .then_some(ProfileFault { offset: f64::from(band) / BANDS * pitch, height })
 }

@@ -20,7 +20,7 @@ pub fn gauge(fit: &Fit, places: &[Place], surface_error: f64, stated: Option<&No
     let (major, pitch_diameter) = (2.0 * helicoid.profile.radius(0.0), 2.0 * size.pitch_radius);
     let standard = Size::identify(size.pitch, pitch_diameter);
     let nominal = stated.cloned().or(standard.map(|standard| Nominal::of(standard, helicoid.hand)));
-    let uncertainty = uncertainty(fit, surface_error);
+    let uncertainty = uncertainty(fit, &form, surface_error);
     let mut thread = Thread {
         designation: standard.map(|standard| standard.designation.clone()),
         held_to: nominal.as_ref().map(Nominal::label),
@@ -28,7 +28,7 @@ pub fn gauge(fit: &Fit, places: &[Place], surface_error: f64, stated: Option<&No
         pitch_mm: size.pitch,
         major_diameter_mm: major,
         pitch_diameter_mm: pitch_diameter,
-        minor_diameter_mm: 2.0 * helicoid.profile.radius(size.pitch / 2.0),
+        minor_diameter_mm: 2.0 * helicoid.profile.radius(size.pitch / 2.0) + form.minor_diameter,
         virtual_pitch_diameter_mm: None,
         flank_angles_deg: size.flank_angles.map(f64::to_degrees),
         lead_error_mm: None,
@@ -79,8 +79,10 @@ pub fn gauge(fit: &Fit, places: &[Place], surface_error: f64, stated: Option<&No
     thread
 }
 
-/// Thousands of contacts average their noise away, so what remains is their common error and the scale's.
-fn uncertainty(fit: &Fit, surface_error: f64) -> ThreadUncertainty {
+/// Thousands of contacts average their noise away, so what remains is their common error, the scale's, and how far the
+/// thread is from the model's form.
+fn uncertainty(fit: &Fit, form: &Form, surface_error: f64) -> ThreadUncertainty {
+    let surface_error = surface_error.hypot(form.profile_misfit).hypot(0.03 * form.envelope);
     let (size, span) = (&fit.helicoid.profile.dimensions, fit.span.width());
     let of_diameter = |radius: f64, lever: f64| (lever * surface_error).hypot(SCALE_UNCERTAINTY * 2.0 * radius);
     let of_lead = surface_error.hypot(SCALE_UNCERTAINTY * span);
@@ -94,9 +96,9 @@ fn uncertainty(fit: &Fit, surface_error: f64) -> ThreadUncertainty {
             .hypot(3f64.sqrt() * of_lead * 2.0 * size.major_radius / span),
         flank_angles_deg: (surface_error / (0.3 * size.pitch)).to_degrees(),
         lead_error_mm: of_lead,
-        taper_mm: 3.0 * surface_error,
-        roundness_mm: 2.0 * surface_error,
-        span_mm: 0.25 * size.pitch,
+        taper_mm: (3.0 * surface_error).hypot(0.15 * form.taper),
+        roundness_mm: (2.0 * surface_error).hypot(0.35 * form.roundness),
+        span_mm: 0.35 * size.pitch,
     }
 }
 

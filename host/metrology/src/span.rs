@@ -45,20 +45,22 @@ pub fn full_form_span(helicoid: &Helicoid, places: &[Place], noise: f64) -> Opti
         whole.add(place.distance.abs() < tolerance);
         if place.offset.abs() < 0.1 * pitch {
             crest.add(place.distance.abs() < tolerance);
-        } else if place.offset.abs() > 0.4 * pitch {
+        } else if place.offset.abs() > 0.44 * pitch {
             root.add(place.distance.abs() < tolerance);
         }
     }
     // One slice can fit by chance, on a shank say; most of the pitch behind it cannot.
     let is_end = |index: i64, inwards: i64| {
         let behind = (0..SLICES_PER_PITCH).filter_map(|step| slices.get(&(index + inwards * step)));
-        let Slice { whole, crest, root } = slices[&index];
-        // Many scanners do not reach the roots, so a slice may have none.
-        let is_full = whole.mostly_fits() && crest.mostly_fits() && (root.all == 0 || root.mostly_fits());
+        // A slice may miss the roots, and many scanners do not reach them at all. The next that has any speaks for it.
+        let has_full_root =
+            behind.clone().find(|slice| slice.root.all > 0).is_none_or(|slice| slice.root.mostly_fits());
+        let is_full = slices[&index].whole.mostly_fits() && slices[&index].crest.mostly_fits() && has_full_root;
         is_full && behind.filter(|slice| slice.whole.mostly_fits()).count() >= 6
     };
     let first = *slices.keys().find(|&&index| is_end(index, 1))?;
     let last = *slices.keys().rfind(|&&index| is_end(index, -1))?;
-    let span = Interval { min: (first + 1) as f64 * thickness, max: last as f64 * thickness };
+    // A chamfer or run-out starts too gently to be told at once, so the outermost slices are left out.
+    let span = Interval { min: (first + 2) as f64 * thickness, max: (last - 1) as f64 * thickness };
     (span.width() >= FEWEST_PITCHES * pitch).then_some(span)
 }

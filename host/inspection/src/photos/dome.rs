@@ -2,7 +2,7 @@
 
 use pitchline_core::measurement::Dimension;
 use pitchline_core::plane::Plane;
-use pitchline_core::region::DefectKind;
+use pitchline_core::region::{DefectKind, PixelBox};
 use pitchline_metrology::sctd::SMALLEST_DEPTH;
 
 use super::closeup::{CloseUp, Purpose, close_ups, disagreement};
@@ -13,57 +13,78 @@ use super::viewer::Viewer;
 use crate::findings::Finding;
 
 /// In pitches.
-const TALLEST: f64 = 0.4;
-const WIDEST: f32 = 2.0;
-/// The dome must leave at most this share of the disagreement. Lint hides little of the thread, so it does not.
-const MOST_LEFT: f32 = 0.75;
+const TALLEST: f32 = 0.35;
+const WIDEST_BLOT: f32 = 1.6;
+/// The dome must leave at most this share of the disagreement under it. Lint hides little of the thread, so it does not.
+const MOST_LEFT: f32 = 0.85;
+/// Anything narrower, in pitches, is a fibre or chance.
+const LEAST_REACH: f32 = 0.26;
 /// What stands in a root, this many pitches or more from the crest, is far more often oil or a chip than metal.
 const ROOT: f64 = 0.36;
+/// Half the side of the window that is compared, in pitches, and the samples along that half.
+const WINDOW: (f32, i8) = (0.75, 15);
+
+/// Around and along the thread from the blot's middle, then the reach and the height: all in pitches.
+type Dome = [f32; 4];
+
+fn lift([x, y, reach, height]: Dome, at: [f32; 2]) -> f32 {
+    height * (1.0 - ((at[0] - x).powi(2) + (at[1] - y).powi(2)) / (reach * reach)).max(0.0).powi(2)
+}
 
 pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding> {
-    let (grid, helicoid, bounds) = (&map.grid, &map.grid.fit.helicoid, blot.bounds);
-    let (centre, [middle_x, middle_y]) = (blot.centre(map)?, bounds.centre());
-    if helicoid.place(&centre).offset.abs() > ROOT * helicoid.pitch()
-        || bounds.width().max(bounds.height()) > grid.cells(WIDEST)
-    {
+    let (grid, helicoid, [middle_x, middle_y]) = (&map.grid, &map.grid.fit.helicoid, blot.bounds.centre());
+    if blot.centre(map).is_none() || blot.bounds.width().max(blot.bounds.height()) > grid.cells(WIDEST_BLOT) {
         return None;
     }
-    let views = close_ups(helicoid, viewers, &site_around(grid, bounds, Purpose::Depth))?;
-    let details: Vec<Plane> = views.iter().map(CloseUp::detail).collect();
-    let cells = pitchline_clouds::thinned(&blot.cells, 300);
-    // A blot is wider than what makes it, because oblique views smear that sideways.
-    let mismatch = |height: f64, [narrower, shorter]: [f32; 2]| {
-        let of_cell = |&(x, y): &(usize, usize)| {
-            let (x, y) = (x as f32 + 0.5, y as f32 + 0.5);
-            let from_top = ((x - middle_x) / (narrower * bounds.width())).powi(2)
-                + ((y - middle_y) / (shorter * bounds.height())).powi(2);
-            let radius = helicoid.profile.radius(helicoid.offset(grid.level(y)))
-                + height * f64::from((1.0 - 4.0 * from_top).max(0.0).powi(2));
-            let point = helicoid.point(grid.angle(x), grid.level(y), radius);
-            let seen = |(each, detail): (&CloseUp, &Plane)| {
+    let window = PixelBox::from([middle_x, middle_y, 0.0, 0.0]).grown(grid.cells(WINDOW.0));
+    let views = close_ups(helicoid, viewers, &site_around(grid, window, Purpose::Depth))?;
+    // A burr has shading of its own, which only the finest band leaves out.
+    let (details, pitch): (Vec<&Plane>, _) = (views.iter().map(|each| &each.bands[0]).collect(), helicoid.pitch());
+    let point = |[x, y]: [f32; 2], lift: f32| {
+        let (angle, level) = (grid.angle(middle_x + grid.cells(x)), grid.level(middle_y + grid.cells(y)));
+        helicoid.point(angle, level, helicoid.profile.radius(helicoid.offset(level)) + f64::from(lift) * pitch)
+    };
+    // Each place's disagreement is tabled by its lift, so that trying a dome costs only a sum.
+    const LIFTS: u8 = 36;
+    let table = |at: [f32; 2]| {
+        let mismatch = |step: u8| {
+            let point = point(at, TALLEST * f32::from(step) / f32::from(LIFTS - 1));
+            let seen = |(each, detail): (&CloseUp, &&Plane)| {
                 each.view.project(&point).map_or(0.0, |at| detail.sample(at.x as f32, at.y as f32))
             };
             disagreement(&views.iter().zip(&details).map(seen).collect::<Vec<_>>())
         };
-        cells.iter().map(of_cell).sum::<f32>()
+        (at, Plane { width: LIFTS.into(), height: 1, values: (0..LIFTS).map(mismatch).collect() })
     };
-    let heights = (2..=20u8).map(|step| f64::from(step) / 20.0 * TALLEST * helicoid.pitch());
-    let shapes = [0.8, 1.0, 1.25].into_iter().flat_map(|narrower| [0.9, 1.15, 1.45].map(|shorter| [narrower, shorter]));
-    let trials = shapes.flat_map(|shape| heights.clone().map(move |height| (height, shape)));
-    let (left, height, [narrower, shorter]) =
-        trials.map(|(height, shape)| (mismatch(height, shape), height, shape)).min_by(|a, b| a.0.total_cmp(&b.0))?;
-    if left > MOST_LEFT * mismatch(0.0, [1.0; 2]) || height < SMALLEST_DEPTH * helicoid.pitch() {
+    let steps = || (-WINDOW.1..=WINDOW.1).map(|step| f32::from(step) / f32::from(WINDOW.1) * WINDOW.0);
+    let tables: Vec<([f32; 2], Plane)> = steps().flat_map(|y| steps().map(move |x| [x, y])).map(table).collect();
+    let before_and_after = |dome: Dome| {
+        let lifted = tables.iter().map(|(at, table)| (lift(dome, *at), table)).filter(|(lift, _)| *lift > 0.01);
+        lifted.fold([1e-3; 2], |[before, after], (lift, table)| {
+            [before + table[(0, 0)], after + table.sample(0.5 + lift / TALLEST * f32::from(LIFTS - 1), 0.5)]
+        })
+    };
+    let best = |around: Dome, step: Dome| {
+        let nudged = |trial: i16| -> Dome {
+            std::array::from_fn(|axis| around[axis] + step[axis] * f32::from(trial / 5i16.pow(axis as u32) % 5 - 2))
+        };
+        let gain = |dome: Dome| Some(before_and_after(dome)).map(|[before, after]| (before - after, dome));
+        (0..625).map(nudged).filter_map(gain).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, dome)| dome)
+    };
+    let dome @ [x, y, reach, height] =
+        best(best([0.0, 0.0, 0.38, 0.17], [0.12, 0.14, 0.09, 0.06])?, [0.03, 0.035, 0.025, 0.015])?;
+    let ([before, after], top) = (before_and_after(dome), point([x, y], height));
+    if after > MOST_LEFT * before
+        || reach < LEAST_REACH
+        || f64::from(height) < SMALLEST_DEPTH
+        || helicoid.place(&top).offset.abs() > ROOT * pitch
+    {
         return None;
     }
-    let [length, width] =
-        [narrower * bounds.width(), shorter * bounds.height()].map(|cells| f64::from(cells) * grid.cell_mm);
-    let sizes = [(Dimension::Length, length), (Dimension::Width, width), (Dimension::Depth, height)];
-    let profile = (-30..=30)
-        .map(|step| f64::from(step) / 20.0)
-        .map(|x| [x * length / 2.0, height * (1.0 - x * x).max(0.0).powi(2)]);
-    let finding = Finding::at(DefectKind::Other, centre).sized(
-        "raised metal: a dome fitted to the views",
-        sizes.map(|(dimension, size)| (dimension, size, 0.3 * size)),
-    );
+    let sizes = [(Dimension::Length, 2.0 * reach), (Dimension::Width, 2.0 * reach), (Dimension::Depth, height)];
+    let sizes =
+        sizes.map(|(dimension, pitches)| (dimension, f64::from(pitches) * pitch, 0.25 * f64::from(pitches) * pitch));
+    let profile = steps().map(|along| [along, lift(dome, [x + along, y])].map(|pitches| f64::from(pitches) * pitch));
+    let finding = Finding::at(DefectKind::Other, top).sized("raised metal: a dome fitted to the views", sizes);
     Some(finding.plotted("arc along the tooth, mm", "the fitted dome, mm", profile.collect()))
 }

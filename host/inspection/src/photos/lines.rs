@@ -184,7 +184,10 @@ fn measure(
     };
     let half = rough.half_length as i32;
     let level = median((-half..=half).map(|step| contrast(&rough, step as f32).into())) as f32;
-    let line = rough.fitted_ends(level, rough.half_length + map.grid.cells(0.25), |along| contrast(&rough, along));
+    // A blurred end lies at half the light, and the map's values are gamma-encoded.
+    let light = |contrast: f32| sign * ((1.0 + sign * contrast).max(0.0).powf(2.2) - 1.0);
+    let line = rough
+        .fitted_ends(light(level), rough.half_length + map.grid.cells(0.25), |along| light(contrast(&rough, along)));
     // The edge of a patch stands out from one side only.
     let step = (line.mean(plane, 5.0 * narrow) - line.mean(plane, -5.0 * narrow)).abs();
     if level < faintest || step > level || 2.0 * line.half_length < map.grid.cells(SHORTEST) {

@@ -58,7 +58,7 @@ pub fn inspect(scan: &Scan, recipe: &Recipe, on_step: &(dyn Fn(&str) + Sync)) ->
         findings.doubts.extend(
             altered
                 .into_iter()
-                .chain(["Check that the part is in view from side to side, lit and in focus".to_owned()]),
+                .chain(["Check that the part is clean, in view from side to side, lit and in focus".to_owned()]),
         );
         return Ok(Inspection { rebuilt: Some(Vec::new()), ..conclude(findings, recipe) });
     };

@@ -15,11 +15,10 @@ const FAINTEST_RUST: f32 = 0.06;
 /// In square pitches.
 const SMALLEST_RUST: f32 = 0.02;
 /// A cell is odd when the views disagree on it, or agree that it is stained, by this many standard deviations and by
-/// at least these shares of the brightness. A blot is where `ODD_SHARE` of the cells around are odd.
+/// at least these shares of the brightness.
 const ODD_SIGMAS: f32 = 4.0;
 const LEAST_DISAGREEMENT: f32 = 0.03;
 const FAINTEST_STAIN: f32 = 0.2;
-const ODD_SHARE: f32 = 0.45;
 
 /// How far an outline may be off, in cells.
 const OUTLINE_ERROR: f64 = 1.2;
@@ -100,15 +99,19 @@ pub fn rust(map: &Unrolled) -> Vec<Patch> {
         .collect()
 }
 
-/// Marks that are too broad to be scratches, largest first. None lies where `ignored` is above zero.
-pub fn blots(map: &Unrolled, ignored: &Plane) -> Vec<Patch> {
+/// 1 where the surface is unlike sound thread, and 0 elsewhere.
+pub fn odd_cells(map: &Unrolled) -> Plane {
     let score = |plane: &Plane, floor: f32| map.standardised(&plane.blurred(1.5, 1.0), floor / ODD_SIGMAS);
-    let scores = score(&map.disagreement, LEAST_DISAGREEMENT)
-        .zip(&score(&map.brightness, FAINTEST_STAIN), |shape, stain| shape.max(stain.abs()));
-    let odd = scores.zip(ignored, |score, ignored| f32::from(score > ODD_SIGMAS && ignored <= 0.0));
+    score(&map.disagreement, LEAST_DISAGREEMENT)
+        .zip(&score(&map.brightness, FAINTEST_STAIN), |shape, stain| f32::from(shape.max(stain.abs()) > ODD_SIGMAS))
+}
+
+/// The places where `share` of the cells around are odd, largest first. None lies where `ignored` is above zero.
+pub fn blots(map: &Unrolled, odd: &Plane, ignored: &Plane, share: f32) -> Vec<Patch> {
+    let odd = odd.zip(ignored, |odd, ignored| if ignored > 0.0 { 0.0 } else { odd });
     let around = map.grid.cells(0.1);
     let mut blots: Vec<Patch> =
-        odd.blurred(around, around).patches_above(ODD_SHARE).into_iter().filter_map(Patch::new).collect();
+        odd.blurred(around, around).patches_above(share).into_iter().filter_map(Patch::new).collect();
     blots.sort_by_key(|patch| std::cmp::Reverse(patch.cells.len()));
     blots
 }

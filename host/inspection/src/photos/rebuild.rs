@@ -50,7 +50,7 @@ pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site) -> Option<(Rebui
     let schedule = Schedule {
         rounds,
         pixel_mm: pixel as f32,
-        step_px: 0.05,
+        step_px: 0.03,
         densify_every: (rounds / 16).max(1),
         densify_share,
         favour_contrast: site.purpose == Purpose::Density,

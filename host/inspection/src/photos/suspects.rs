@@ -5,7 +5,8 @@ use pitchline_core::measurement::{Outcome, RegionOutcome};
 use pitchline_core::plane::Plane;
 use pitchline_core::region::{DefectKind, ImageSet, PixelBox, Source};
 use pitchline_metrology::fit::places;
-use pitchline_metrology::{lpde, sctd};
+use pitchline_metrology::lpde;
+use pitchline_metrology::sctd::{self, Notch};
 use rayon::prelude::*;
 
 use super::closeup::Purpose;
@@ -21,12 +22,18 @@ use crate::findings::{Finding, Findings, coordinates};
 
 /// More sites than this of either sort are not rebuilt, which bounds the time that a ruined part takes.
 const MOST_SITES: usize = 24;
+/// Where this share of the cells around are odd, a mark is too broad for a scratch and has to be explained.
+const BLOT_SHARE: f32 = 0.45;
+/// A burr is of the part's own metal and may show far less, so even a trace is tried as one.
+const TRACE_SHARE: f32 = 0.12;
 /// How far beyond its outline a rust patch shows in the opposite flanks, in pitches.
 const REFLECTION_REACH: f32 = 0.6;
 /// The network's word stands against the surface check when it gives it in this many views.
 const INSISTENT_VIEWS: usize = 4;
 /// Splats that explain less of the views' detail than this have not found the surface.
 const LEAST_EXPLAINED: f64 = 0.3;
+/// On a crest with little texture, the depth wanders by up to this many pixels. That much, unseen, is no loss.
+const WANDERING_PX: f64 = 8.0;
 /// How far a rebuilt notch may be off, in pixels: along the crest, and in depth.
 const NOTCH_ERROR_PX: [f64; 2] = [3.5, 0.6];
 
@@ -35,6 +42,8 @@ struct Examination<'a> {
     viewers: &'a [Viewer<'a>],
     sets: &'a [ImageSet],
     findings: &'a mut Findings,
+    /// 1 where the surface is unlike sound thread.
+    odd: Plane,
     /// Above zero where the map shows something that is accounted for.
     accounted: Plane,
     rebuilt: Vec<Rebuilt>,
@@ -48,10 +57,12 @@ pub fn examine(
     on_step: &(dyn Fn(&str) + Sync),
 ) -> Vec<Rebuilt> {
     let accounted = Plane::filled(map.seen.width, map.seen.height, 0.0);
-    let mut examination = Examination { map, viewers, sets, findings, accounted, rebuilt: Vec::new() };
+    let mut examination =
+        Examination { map, viewers, sets, findings, odd: patches::odd_cells(map), accounted, rebuilt: Vec::new() };
     examination.size_rust();
-    let blots = patches::blots(map, &examination.accounted);
-    examination.size_burrs(&blots);
+    let [traces, blots] =
+        [TRACE_SHARE, BLOT_SHARE].map(|share| patches::blots(map, &examination.odd, &examination.accounted, share));
+    examination.size_burrs(&traces);
     on_step("Rebuilding the suspect regions as splats");
     examination.size_notches(&blots);
     examination.size_scratches(&blots);
@@ -71,6 +82,17 @@ impl Examination<'_> {
 
     fn explains_blot(&self, blot: &Patch) -> bool {
         self.explains(&self.map.grid.point(blot.bounds.centre()))
+    }
+
+    /// Whether the surface looks odd along a good part of a notch.
+    fn shows(&self, notch: &Notch) -> bool {
+        let (grid, place) = (&self.map.grid, self.map.grid.fit.helicoid.place(&notch.centre));
+        let ([x, y], half) = (grid.position(place.angle, place.level), (notch.length / 2.0 / grid.cell_mm) as i32);
+        let across = |step: i32| {
+            [-0.4, -0.2, 0.0, 0.2, 0.4]
+                .map(|share| self.odd.sample(x + step as f32, y + share * (notch.width / grid.cell_mm) as f32))
+        };
+        3 * (-half..=half).filter(|&step| across(step).iter().any(|&odd| odd > 0.5)).count() > 2 * half as usize
     }
 
     fn size_rust(&mut self) {
@@ -117,8 +139,13 @@ impl Examination<'_> {
                 self.findings.doubts.push(format!("Too few frames show the mark at {place}"));
                 continue;
             };
-            let notches = sctd::survey(&model.fit, &places(&fit.helicoid, &model.cloud)).notches;
-            if explained < LEAST_EXPLAINED && !notches.is_empty() {
+            let (notches, unseen): (Vec<Notch>, Vec<Notch>) =
+                sctd::survey(&model.fit, &places(&fit.helicoid, &model.cloud))
+                    .notches
+                    .into_iter()
+                    .partition(|notch| self.shows(notch));
+            let is_contradicted = unseen.iter().any(|notch| notch.depth > WANDERING_PX * map.grid.pixel_mm);
+            if is_contradicted || (explained < LEAST_EXPLAINED && !notches.is_empty()) {
                 self.findings
                     .doubts
                     .push(format!("The frames disagree with the 3D result at {place}: clean the part and scan again"));
