@@ -22,6 +22,8 @@ use crate::studio::{Lights, Studio};
 
 /// The jump in speed, in steps a second, that a motor follows at once.
 const PULL_IN_SPEED: f64 = 400.0;
+/// The stage cannot go further below its switch than this.
+const HARD_STOP: Millimetres = Millimetres(-1.0);
 const FULL_DUTY: u16 = 1000;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -126,6 +128,7 @@ impl Twin {
             step: output(Box::new(move |bench, high| {
                 let now = bench.clock;
                 motor(bench).set_step_line(high, now);
+                bench.stage.position = bench.stage.position.max(bench.gearing.steps_to_rise(HARD_STOP));
             })),
             direction: output(Box::new(move |bench, high| motor(bench).forwards = high)),
             enable: output(Box::new(move |bench, high| motor(bench).powered = !high)),

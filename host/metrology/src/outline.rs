@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use nalgebra::{Point2, Vector2};
+use nalgebra::{Point2, Unit, Vector2};
 use pitchline_clouds::thinned;
 use pitchline_core::camera::Ray;
 use pitchline_core::plane::Plane;
@@ -11,8 +11,8 @@ use pitchline_core::stats::median;
 use pitchline_vision::{Cylinder, locate};
 use rayon::prelude::*;
 
-use crate::fit::{Fit, first_guess, fit, refit};
-use crate::helicoid::{abreast_of_axis, axis_frame};
+use crate::fit::{Fit, first_guess, fit, places, refit};
+use crate::helicoid::{Helicoid, Place, abreast_of_axis, axis_frame};
 use crate::lit_edge;
 
 /// How far to each side of an edge its two levels are read, in pixels.
@@ -62,6 +62,14 @@ pub fn fit_outlines(frames: &[&Frame]) -> Option<OutlineFit> {
         }
     }
     Some(outlines)
+}
+
+/// Where one more frame's outline lies on a thread that is already fitted.
+pub fn outline_on(helicoid: &Helicoid, height: f64, frame: &Frame) -> Vec<Place> {
+    let centre = helicoid.axis_point(height);
+    let axis = Unit::new_normalize(helicoid.axis_point(height + 1.0) - centre);
+    let cylinder = Cylinder { centre, axis, radius: helicoid.major_radius(), pitch: helicoid.pitch() };
+    places(helicoid, &grazing_rays(frame, &cylinder).unwrap_or_default().0)
 }
 
 /// Walks towards the axis from both sides, on every row across it, up to the first change from the backdrop.

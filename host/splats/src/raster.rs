@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::project::{Footprint, Projected, project, unproject};
 use crate::splat::Splat;
 use crate::target::Target;
-use crate::tile::{SIDE, Work, pixel_in_tile};
+use crate::tile::{BLOCK, SIDE, Work, pixel_in_tile};
 
 /// Splats go to the cores in runs of at least this many.
 pub(crate) const RUN: usize = 2048;
@@ -27,8 +27,8 @@ pub struct Rasteriser {
     order: DrawOrder,
     level: Level,
     projected: Vec<Option<Projected>>,
-    /// For each tile, its splats in drawing order and their gradients.
-    bins: Vec<(Vec<u32>, Vec<Footprint>)>,
+    /// For each tile, its splats (the distance above the index, in one number) and their gradients.
+    bins: Vec<(Vec<u64>, Vec<Footprint>)>,
     by_footprint: Vec<Footprint>,
     /// Splat-pixel evaluations of the forward passes so far.
     pub evaluations: u64,
@@ -46,27 +46,22 @@ impl Rasteriser {
         }
     }
 
-    fn sort_into_tiles(&mut self, splats: &[Splat], target: &Target) {
+    fn deal_into_tiles(&mut self, splats: &[Splat], target: &Target) {
         splats.par_iter().with_min_len(RUN).map(|splat| project(splat, target)).collect_into_vec(&mut self.projected);
-        let key = |(index, (splat, projected)): (usize, (&Splat, &Option<Projected>))| {
+        self.bins.resize_with(target.tiles.len(), Default::default);
+        self.bins.iter_mut().for_each(|bin| bin.0.clear());
+        for (index, projected) in (0u64..).zip(&self.projected) {
+            let Some(projected) = projected else { continue };
             let distance = match self.order {
-                DrawOrder::ByDepth => projected.as_ref()?.depth,
-                DrawOrder::Downhill(up) => projected.and(Some(-up.dot(&Vector3::from(splat.position))))?,
+                DrawOrder::ByDepth => projected.depth,
+                DrawOrder::Downhill(up) => -up.dot(&Vector3::from(splats[index as usize].position)),
             };
             // Flipped so that the bits sort as the numbers do.
             let bits = distance.to_bits() ^ if distance.is_sign_negative() { u32::MAX } else { 1 << 31 };
-            Some(u64::from(bits) << 32 | index as u64)
-        };
-        let mut order: Vec<u64> = splats.iter().zip(&self.projected).enumerate().filter_map(key).collect();
-        order.sort_unstable();
-        self.bins.resize_with(target.tiles.len(), Default::default);
-        self.bins.iter_mut().for_each(|bin| bin.0.clear());
-        for index in order.into_iter().map(|key| key as u32) {
-            let Some(splat) = &self.projected[index as usize] else { continue };
-            let [left, top, right, bottom] = splat.bounds.map(|pixel| usize::from(pixel) / SIDE);
+            let [left, top, right, bottom] = projected.bounds.map(|pixel| usize::from(pixel) / SIDE);
             for row in top..bottom + 1 {
                 for column in left..right + 1 {
-                    self.bins[row * target.tiles_across + column].0.push(index);
+                    self.bins[row * target.tiles_across + column].0.push(u64::from(bits) << 32 | index);
                 }
             }
         }
@@ -74,28 +69,34 @@ impl Rasteriser {
 
     /// Red, green, blue, and the light that no splat stopped.
     pub fn render(&mut self, splats: &[Splat], target: &Target) -> [Plane; 4] {
-        self.sort_into_tiles(splats, target);
-        let draw = |(tile, (splats, _)): (usize, &(Vec<u32>, _))| {
-            let work = Work { corner: corner(target, tile), splats, projected: &self.projected };
+        self.deal_into_tiles(splats, target);
+        let draw = |(tile, (splats, _)): (usize, &mut (Vec<u64>, _))| {
+            let work = Work::new(corner(target, tile), splats, &self.projected);
             dispatch!(self.level, simd => work.forward(simd))
         };
-        let tiles: Vec<_> = self.bins.par_iter().enumerate().map(draw).collect();
+        let tiles: Vec<_> = self.bins.par_iter_mut().enumerate().map(draw).collect();
         self.evaluations += tiles.iter().map(|tile| tile.1 as u64).sum::<u64>();
+        let [width, height] = target.size;
         [0, 1, 2, 3].map(|channel| {
-            Plane::from_fn(target.size[0], target.size[1], |x, y| {
-                let (block, lane) = pixel_in_tile(x, y);
-                tiles[y / SIDE * target.tiles_across + x / SIDE].0.0[block][channel][lane]
-            })
+            let mut plane = Plane::filled(width, height, 0.0);
+            plane.values.par_chunks_mut(width).with_min_len(SIDE).enumerate().for_each(|(y, row)| {
+                for (x, run) in (0..).step_by(BLOCK).zip(row.chunks_mut(BLOCK)) {
+                    let ((tile, _), (block, lane)) =
+                        (&tiles[y / SIDE * target.tiles_across + x / SIDE], pixel_in_tile(x, y));
+                    run.iter_mut().zip(&tile.0[block][channel][lane..]).for_each(|(to, from)| *to = *from);
+                }
+            });
+            plane
         })
     }
 
     /// The loss summed over the target's pixels. `gradients` receives its gradient by each splat.
     pub fn differentiate(&mut self, splats: &[Splat], target: &Target, gradients: &mut Vec<Splat>) -> f64 {
-        self.sort_into_tiles(splats, target);
-        let both_ways = |(tile, (splats, gradients)): (usize, &mut (Vec<u32>, Vec<Footprint>))| {
+        self.deal_into_tiles(splats, target);
+        let both_ways = |(tile, (splats, gradients)): (usize, &mut (Vec<u64>, Vec<Footprint>))| {
             gradients.clear();
             gradients.resize(splats.len(), Footprint::default());
-            let work = Work { corner: corner(target, tile), splats, projected: &self.projected };
+            let work = Work::new(corner(target, tile), splats, &self.projected);
             dispatch!(self.level, simd => {
                 let (canvas, evaluations) = work.forward(simd);
                 (work.backward(simd, &canvas, &target.tiles[tile], gradients), evaluations)
@@ -108,7 +109,7 @@ impl Rasteriser {
         self.by_footprint.resize(splats.len(), Footprint::default());
         for (indices, gradients) in &self.bins {
             for (&index, gradient) in indices.iter().zip(gradients) {
-                self.by_footprint[index as usize].add(gradient);
+                self.by_footprint[index as u32 as usize].add(gradient);
             }
         }
         let back = |(splat, projected, by): (&Splat, &Option<Projected>, &Footprint)| match projected {

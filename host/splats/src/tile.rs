@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use crate::project::{Footprint, Projected};
 
 pub const SIDE: usize = 32;
-const BLOCK: usize = 4;
+pub const BLOCK: usize = 4;
 const BLOCKS_ACROSS: usize = SIDE / BLOCK;
 const BLOCKS: usize = BLOCKS_ACROSS * BLOCKS_ACROSS;
 const LANES: usize = BLOCK * BLOCK;
@@ -37,10 +37,9 @@ pub fn pixel_in_tile(x: usize, y: usize) -> (usize, usize) {
 }
 
 /// The splats that touch one tile, nearest first.
-pub struct Work<'a> {
-    pub corner: [usize; 2],
-    pub splats: &'a [u32],
-    pub projected: &'a [Option<Projected>],
+pub struct Work {
+    corner: [usize; 2],
+    splats: Vec<Projected>,
 }
 
 /// One splat over one block.
@@ -63,7 +62,13 @@ impl<S: Simd> Stamp<S> {
     }
 }
 
-impl Work<'_> {
+impl Work {
+    /// Sorts `keys`, whose low halves index `projected`. Copying the splats out lets their cache misses overlap.
+    pub fn new(corner: [usize; 2], keys: &mut [u64], projected: &[Option<Projected>]) -> Self {
+        keys.sort_unstable();
+        Self { corner, splats: keys.iter().map(|&key| projected[key as u32 as usize].unwrap_or_default()).collect() }
+    }
+
     #[inline(always)]
     fn stamps<S: Simd>(&self, simd: S, splat: &Projected, mut stamp: impl FnMut(Stamp<S>)) {
         let [left, top, right, bottom] = [0, 1, 2, 3].map(|edge| {
@@ -89,8 +94,7 @@ impl Work<'_> {
     #[inline(always)]
     pub fn forward<S: Simd>(&self, simd: S) -> (Tile, usize) {
         let (mut canvas, mut stamps) = (Tile([[[0.0; LANES], [0.0; LANES], [0.0; LANES], [1.0; LANES]]; BLOCKS]), 0);
-        for &index in self.splats {
-            let Some(splat) = &self.projected[index as usize] else { continue };
+        for splat in &self.splats {
             let Footprint { conic, opacity, colour, .. } = splat.footprint;
             self.stamps(
                 simd,
@@ -134,8 +138,7 @@ impl Work<'_> {
             }
             state[3] = zero + 1.0;
         }
-        for (&index, gradient) in self.splats.iter().zip(gradients) {
-            let Some(splat) = &self.projected[index as usize] else { continue };
+        for (splat, gradient) in self.splats.iter().zip(gradients) {
             let Footprint { conic, opacity, colour, .. } = splat.footprint;
             let (mut by_colour, mut by_opacity, mut moments, mut drawn) = ([zero; 3], zero, [zero; 5], false);
             self.stamps(

@@ -45,11 +45,16 @@ fn a_round_splat_draws_a_gaussian() {
 #[test]
 fn every_gradient_matches_finite_differences() {
     let mut random = StdRng::seed_from_u64(6);
-    let target =
-        target(&view(0.4), |channel, x, y| 0.9 + 0.3 * ((x * (channel + 1)) as f32 * 0.1 + y as f32 * 0.2).sin());
     let mut rasteriser = Rasteriser::new(DrawOrder::ByDepth);
     for _ in 0..8 {
         let splats: Vec<Splat> = (0..5).map(|_| random_splat(&mut random)).collect();
+        // A target that is black where the splats are not keeps the loss small, and so its rounding.
+        let others: Vec<Splat> = splats
+            .iter()
+            .map(|splat| Splat { position: splat.position.map(|at| at + 0.15), ..random_splat(&mut random) })
+            .collect();
+        let wanted = rasteriser.render(&others, &target(&view(0.4), |_, _, _| 0.0));
+        let target = target(&view(0.4), |channel, x, y| wanted[channel][(x, y)]);
         let mut gradients = Vec::new();
         rasteriser.differentiate(&splats, &target, &mut gradients);
         for (index, gradient) in gradients.iter().enumerate() {
@@ -62,7 +67,7 @@ fn every_gradient_matches_finite_differences() {
                 let numeric = ((loss_at(0.002) - loss_at(-0.002)) / 0.004) as f32;
                 // The loss is a sum of thousands of f32, whose rounding is what the constant allows for.
                 assert!(
-                    (analytic - numeric).abs() < 0.02 * numeric.abs() + 0.15,
+                    (analytic - numeric).abs() < 0.02 * numeric.abs() + 0.05,
                     "parameter {parameter}: {analytic} against {numeric}"
                 );
             }

@@ -39,6 +39,7 @@ impl Lens {
             && terms.all(|term| term.is_finite())
     }
 
+    #[inline]
     fn distort(&self, ideal: Vector2<f64>) -> Vector2<f64> {
         let ([k1, k2, k3], [p1, p2]) = (self.radial, self.tangential);
         let (x, y, r2) = (ideal.x, ideal.y, ideal.norm_squared());
@@ -47,12 +48,14 @@ impl Lens {
     }
 
     /// The pixel at which the direction (x, y, 1) appears.
+    #[inline]
     pub fn pixel(&self, ideal: Vector2<f64>) -> Point2<f64> {
         let bent = self.distort(ideal);
         Point2::new(bent.x * self.focal_px[0] + self.centre_px[0], bent.y * self.focal_px[1] + self.centre_px[1])
     }
 
     /// The direction (x, y, 1) that a pixel sees.
+    #[inline]
     pub fn direction(&self, pixel: Point2<f64>) -> Vector3<f64> {
         let bent = Vector2::new(
             (pixel.x - self.centre_px[0]) / self.focal_px[0],
@@ -100,6 +103,7 @@ impl View {
     }
 
     /// Where a point appears, which may be outside the picture; `None` behind the camera.
+    #[inline]
     pub fn project(&self, point: &Point3<f64>) -> Option<Point2<f64>> {
         let seen = self.world_to_camera * point;
         (seen.z > 1e-9).then(|| self.lens.pixel(seen.coords.xy() / seen.z))

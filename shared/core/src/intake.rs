@@ -31,6 +31,7 @@ pub fn encode_srgb(light: f32) -> f32 {
     if light <= 0.003_130_8 { 12.92 * light.max(0.0) } else { 1.055 * light.min(1.0).powf(1.0 / 2.4) - 0.055 }
 }
 
+#[inline]
 pub fn luma([red, green, blue]: [f32; 3]) -> f32 {
     0.299 * red + 0.587 * green + 0.114 * blue
 }
@@ -61,14 +62,16 @@ impl Photo {
     }
 
     /// Bilinear sRGB from 0 to 1, with pixel centres at half-integers.
-    #[inline]
+    #[inline(always)]
     pub fn sample(&self, x: f32, y: f32) -> [f32; 3] {
         let (width, height) = (self.pixels.width() as usize, self.pixels.height() as usize);
         let ((left, right, across), (top, bottom, down)) = (straddle(x, width), straddle(y, height));
         let (pixels, _) = self.pixels.as_raw().as_chunks::<3>();
-        let corners = [(left, top), (right, top), (left, bottom), (right, bottom)].map(|(x, y)| pixels[y * width + x]);
+        let (upper, lower) = (&pixels[top * width..], &pixels[bottom * width..]);
+        let corners = [upper[left], upper[right], lower[left], lower[right]];
         std::array::from_fn(|channel| {
-            let [a, b, c, d] = corners.map(|pixel| f32::from(pixel[channel]));
+            let level = |corner: usize| f32::from(corners[corner][channel]);
+            let (a, b, c, d) = (level(0), level(1), level(2), level(3));
             let (upper, lower) = (a + (b - a) * across, c + (d - c) * across);
             (upper + (lower - upper) * down) * (1.0 / 255.0)
         })

@@ -11,19 +11,21 @@ pub struct Plane {
 
 impl Index<(usize, usize)> for Plane {
     type Output = f32;
+    #[inline]
     fn index(&self, (x, y): (usize, usize)) -> &f32 {
         &self.values[y * self.width + x]
     }
 }
 
 impl IndexMut<(usize, usize)> for Plane {
+    #[inline]
     fn index_mut(&mut self, (x, y): (usize, usize)) -> &mut f32 {
         &mut self.values[y * self.width + x]
     }
 }
 
 /// The two grid lines around a coordinate and the second one's weight, with the border repeated.
-#[inline]
+#[inline(always)]
 pub(crate) fn straddle(coordinate: f32, size: usize) -> (usize, usize, f32) {
     let clamped = (coordinate - 0.5).clamp(0.0, (size - 1) as f32);
     let first = clamped as u32;
@@ -61,7 +63,7 @@ impl Plane {
     }
 
     /// Bilinear, with cell centres at half-integers.
-    #[inline]
+    #[inline(always)]
     pub fn sample(&self, x: f32, y: f32) -> f32 {
         let ((left, right, across), (top, bottom, down)) = (straddle(x, self.width), straddle(y, self.height));
         let upper = self[(left, top)] + (self[(right, top)] - self[(left, top)]) * across;

@@ -1,8 +1,15 @@
 //! Raised metal: a blot on which the views agree better when it is lifted into a dome.
 
+use std::f64::consts::FRAC_PI_2;
+
+use pitchline_clouds::Point;
 use pitchline_core::measurement::Dimension;
 use pitchline_core::plane::Plane;
 use pitchline_core::region::{DefectKind, PixelBox};
+use pitchline_core::stats::median;
+use pitchline_core::units::wrap_angle;
+use pitchline_metrology::helicoid::Helicoid;
+use pitchline_metrology::outline::outline_on;
 use pitchline_metrology::sctd::SMALLEST_DEPTH;
 
 use super::closeup::{CloseUp, Purpose, close_ups, disagreement};
@@ -16,7 +23,8 @@ use crate::findings::Finding;
 const TALLEST: f32 = 0.35;
 const WIDEST_BLOT: f32 = 1.6;
 /// The dome must leave at most this share of the disagreement under it. Lint hides little of the thread, so it does not.
-const MOST_LEFT: f32 = 0.85;
+/// The second share is enough when the outline shows the dome too.
+const MOST_LEFT: (f32, f32) = (0.85, 0.95);
 /// Anything narrower, in pitches, is a fibre or chance.
 const LEAST_REACH: f32 = 0.26;
 /// What stands in a root, this many pitches or more from the crest, is far more often oil or a chip than metal.
@@ -74,17 +82,39 @@ pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding>
     let dome @ [x, y, reach, height] =
         best(best([0.0, 0.0, 0.38, 0.17], [0.12, 0.14, 0.09, 0.06])?, [0.03, 0.035, 0.025, 0.015])?;
     let ([before, after], top) = (before_and_after(dome), point([x, y], height));
-    if after > MOST_LEFT * before
-        || reach < LEAST_REACH
-        || f64::from(height) < SMALLEST_DEPTH
-        || helicoid.place(&top).offset.abs() > ROOT * pitch
-    {
+    if after > MOST_LEFT.1 * before || reach < LEAST_REACH || helicoid.place(&top).offset.abs() > ROOT * pitch {
+        return None;
+    }
+    // A glossy burr's glints hide its height from the match. Its outline then has to vouch for it.
+    let proud = (standing_proud(helicoid, viewers, &top) / pitch) as f32;
+    let (height, is_outlined) = (height.max(proud), (SMALLEST_DEPTH as f32..TALLEST).contains(&proud));
+    if !(is_outlined || after < MOST_LEFT.0 * before) || !(SMALLEST_DEPTH as f32..=TALLEST).contains(&height) {
         return None;
     }
     let sizes = [(Dimension::Length, 2.0 * reach), (Dimension::Width, 2.0 * reach), (Dimension::Depth, height)];
     let sizes =
         sizes.map(|(dimension, pitches)| (dimension, f64::from(pitches) * pitch, 0.25 * f64::from(pitches) * pitch));
-    let profile = steps().map(|along| [along, lift(dome, [x + along, y])].map(|pitches| f64::from(pitches) * pitch));
-    let finding = Finding::at(DefectKind::Other, top).sized("raised metal: a dome fitted to the views", sizes);
+    let profile = steps()
+        .map(|along| [along, lift([x, y, reach, height], [x + along, y])].map(|pitches| f64::from(pitches) * pitch));
+    let finding =
+        Finding::at(DefectKind::Other, top).sized("raised metal: a dome fitted to the views and the outline", sizes);
     Some(finding.plotted("arc along the tooth, mm", "the fitted dome, mm", profile.collect()))
+}
+
+/// How far the outline stands off the thread at a place, in the frames that see that place edge-on.
+fn standing_proud(helicoid: &Helicoid, viewers: &[Viewer], top: &Point) -> f64 {
+    let top = helicoid.place(top);
+    let edge_on = viewers.iter().filter(|viewer| {
+        (viewer.obliquity(top.angle).abs() - FRAC_PI_2).abs() < 0.2 && (viewer.height - top.height).abs() < viewer.reach
+    });
+    let proud = |viewer: &Viewer| {
+        let outline = outline_on(helicoid, top.height, viewer.frame);
+        // A median over a fifth of a pitch, which a fibre that crosses the outline does not move.
+        let near = outline.iter().filter(|place| {
+            (place.height - top.height).abs() < 0.1 * helicoid.pitch()
+                && wrap_angle(place.angle - top.angle).abs() < 0.6
+        });
+        median(near.map(|place| place.distance))
+    };
+    pitchline_clouds::thinned(&edge_on.collect::<Vec<_>>(), 6).into_iter().map(proud).fold(0.0, f64::max)
 }
