@@ -7,7 +7,6 @@ use nalgebra::Point3;
 use pitchline_core::files;
 use pitchline_splats::Splat;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_ply::PlyReader;
 
 use crate::MOST_POINTS;
@@ -29,10 +28,16 @@ struct Vertex {
 struct Face {
     #[serde(alias = "vertex_index")]
     vertex_indices: Vec<u32>,
+    /// Unused, but the reader cannot skip a list of floats that it is not asked for.
+    #[serde(default, rename = "texcoord")]
+    _texture: Vec<f32>,
 }
 
+#[derive(Deserialize)]
+struct Skipped {}
+
 pub fn read(bytes: &[u8]) -> Result<Mesh> {
-    let mut reader = PlyReader::from_reader(bytes).context("its header is cut short or is not PLY")?;
+    let mut reader = PlyReader::from_reader(bytes).ok().context("its header is cut short or is not PLY")?;
     let mut mesh = Mesh::default();
     while let Some(element) = reader.current_element().cloned() {
         let (name, count) = (&element.name, element.count);
@@ -43,7 +48,7 @@ pub fn read(bytes: &[u8]) -> Result<Mesh> {
             "vertex" => {
                 ensure!(["x", "y", "z"].iter().all(|axis| element.has_property(axis)), "its vertices lack x, y or z");
                 let is_splats = element.has_property("opacity") && element.has_property("scale_0");
-                let vertices: Vec<Vertex> = reader.next_element().with_context(cut)?;
+                let vertices: Vec<Vertex> = reader.next_element().ok().with_context(cut)?;
                 let is_surface = |vertex: &&Vertex| {
                     !is_splats || Splat { opacity_logit: vertex.opacity, ..Splat::default() }.is_solid()
                 };
@@ -54,12 +59,12 @@ pub fn read(bytes: &[u8]) -> Result<Mesh> {
                     .collect();
             }
             "face" => {
-                for Face { vertex_indices: corners } in reader.next_element::<Vec<Face>>().with_context(cut)? {
+                for Face { vertex_indices: corners, .. } in reader.next_element::<Vec<Face>>().ok().with_context(cut)? {
                     mesh.triangles
                         .extend((2..corners.len()).map(|last| [corners[0], corners[last - 1], corners[last]]));
                 }
             }
-            _ => drop(reader.next_element::<Vec<IgnoredAny>>().with_context(cut)?),
+            _ => drop(reader.next_element::<Vec<Skipped>>().ok().with_context(cut)?),
         }
     }
     Ok(mesh)

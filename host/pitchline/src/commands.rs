@@ -111,7 +111,7 @@ pub fn filter(
         for (name, Metrics { count, density, normal_consistency, curvature_response }) in
             [("before", Metrics::of(&points)), ("after", Metrics::of(&kept))]
         {
-            say(&format!("{name:<8}{count:>10}{density:>10.4}{normal_consistency:>21.3}{curvature_response:>21.3}"));
+            say(&format!("{name:<8}{count:>10}{density:>10.2e}{normal_consistency:>21.3}{curvature_response:>21.3}"));
         }
     }
     Ok(())

@@ -22,7 +22,7 @@ use crate::target::{Target, Window};
 const WORKING_PIXELS: f64 = 400_000.0;
 const MOST_PHOTOS: usize = 64;
 const MOST_SEEDS: usize = 150_000;
-/// One photo in this many is held out, when there are at least half as many.
+/// One photo in this many is held out, when there are four or more.
 const HOLD_OUT: usize = 16;
 
 pub struct Reconstruction {
@@ -45,7 +45,7 @@ pub fn reconstruct(frames: &[&Frame], mut on_progress: impl FnMut(f64)) -> Resul
     let those = |held: bool| -> Vec<&Frame> {
         (1..)
             .zip(&all)
-            .filter(|(number, _)| (number % HOLD_OUT == HOLD_OUT / 2) == held)
+            .filter(|(number, _)| (all.len() >= 4 && number % HOLD_OUT == all.len().min(HOLD_OUT) / 2) == held)
             .map(|(_, frame)| *frame)
             .collect()
     };

@@ -13,6 +13,8 @@ use crate::period;
 const WORKING_SIDE: usize = 800;
 /// A smaller lean of the thread's sides is within what can be told from them.
 const LEAST_LEAN: f32 = 0.02;
+/// A finer pattern shows no defect, and is more often a texture than a thread.
+const FINEST_PITCH_PX: f32 = 8.0;
 const FEWEST_TEETH: f32 = 2.5;
 
 /// A rectangle on the photo. Its own coordinates count pitches from a corner: x across the axis, y along it.
@@ -48,7 +50,8 @@ pub fn locate(photo: &Photo) -> Option<ThreadInPicture> {
     if lean.abs() > LEAST_LEAN {
         found = extent(&small, found.pitch + Vector2::new(found.pitch.y, -found.pitch.x) * lean)?.0;
     }
-    Some(ThreadInPicture { corner: found.corner * factor as f32, pitch: found.pitch * factor as f32, ..found })
+    let found = ThreadInPicture { corner: found.corner * factor as f32, pitch: found.pitch * factor as f32, ..found };
+    (found.pitch.norm() >= FINEST_PITCH_PX).then_some(found)
 }
 
 /// The rectangle in which the picture repeats with this pitch, and the slope by which both of its sides lean.

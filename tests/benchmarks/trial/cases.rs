@@ -33,6 +33,8 @@ pub enum Set {
     BadScan,
     /// One sound part, chucked again and again.
     Rechuck,
+    /// The sizes that the other sets leave out: M2 to M64, up to 24 pitches across. Half lack a tooth.
+    OtherSizes,
 }
 
 pub struct Case {
@@ -152,26 +154,29 @@ impl Case {
     pub fn new(set: Set, number: u64) -> Result<Self> {
         let seed = (set as u64) << 32 | number;
         let random = &mut StdRng::seed_from_u64(seed);
-        let mut case =
-            Self::sound(if set == Set::Rechuck { StdRng::seed_from_u64(12) } else { StdRng::from_rng(random) })?;
+        let mut case = Self::sound(
+            set != Set::OtherSizes,
+            if set == Set::Rechuck { StdRng::seed_from_u64(12) } else { StdRng::from_rng(random) },
+        )?;
         let turn = |changes: &[Change], place: u64| changes[place as usize % changes.len()];
         let (label, change) = match set {
-            Set::Main if number.is_multiple_of(2) => return Ok(case),
+            Set::Main | Set::OtherSizes if number.is_multiple_of(2) => return Ok(case),
             Set::Main => turn(&FLAWS, number / 2),
+            Set::OtherSizes => FLAWS[0],
             Set::Dirty => turn(&DIRT, number),
             Set::BadScan => turn(&SCAN_FAULTS, number),
             Set::NearLimit => ("near a limit", Self::move_near_limit as _),
             Set::Rechuck => ("chucked again", Self::rechuck as _),
         };
-        (case.label, case.is_good) = (label, set != Set::Main);
+        (case.label, case.is_good) = (label, !matches!(set, Set::Main | Set::OtherSizes));
         change(&mut case, random);
         Ok(case)
     }
 
-    fn sound(mut random: StdRng) -> Result<Self> {
+    fn sound(is_common: bool, mut random: StdRng) -> Result<Self> {
         let random = &mut random;
-        let fits_the_rig =
-            |size: &&Size| (4.0..=24.0).contains(&size.diameter_mm) && size.diameter_mm < 11.0 * size.pitch_mm;
+        let common = |size: &Size| (4.0..=24.0).contains(&size.diameter_mm) && size.diameter_mm < 11.0 * size.pitch_mm;
+        let fits_the_rig = |size: &&Size| common(size) == is_common && size.diameter_mm <= 24.0 * size.pitch_mm;
         let sizes: Vec<&Size> = Size::all().iter().filter(fits_the_rig).collect();
         let size = sizes[random.random_range(0..sizes.len())];
         let hand = if random.random_bool(0.3) { Hand::Left } else { Hand::Right };
@@ -182,9 +187,11 @@ impl Case {
 
         let mut config = Config::parse(EXAMPLE)?;
         let pixel = size.diameter_mm / random.random_range(560.0..680.0);
+        // A larger part stands further from the same lens.
+        let distance = (4.5 * size.diameter_mm).max(110.0);
         let lens =
-            Lens { radial: [random.random_range(-0.9..0.0), 0.0, 0.0], ..Lens::pinhole(880, 640, 110.0 / pixel) };
-        config.calibration = Calibration::square_on(lens, Millimetres(110.0));
+            Lens { radial: [random.random_range(-0.9..0.0), 0.0, 0.0], ..Lens::pinhole(880, 640, distance / pixel) };
+        config.calibration = Calibration::square_on(lens, Millimetres(distance));
         config.plan.front_views = if random.random_bool(0.5) { 24 } else { 36 };
         part.part_to_world.translation.z = config.plan.stations_mm[0].0 + 280.0 * pixel;
         let depth_in_view = (560.0 * pixel) as f32;

@@ -50,7 +50,7 @@ fn run(case: &Case, detector: &Detector, folder: Option<&Path>) -> Result<Inspec
 fn main() -> Result<()> {
     let (Options { sets, first, parts, keep }, detector) = (Options::parse(), Detector::load()?);
     for &set in if sets.is_empty() { Set::value_variants() } else { &sets } {
-        let numbers: Vec<u64> = (first..first + parts.unwrap_or([200, 20, 21, 18, 25][set as usize])).collect();
+        let numbers: Vec<u64> = (first..first + parts.unwrap_or([200, 20, 21, 18, 25, 20][set as usize])).collect();
         let mut tally = Tally::default();
         println!("\n== {set:?}");
         for batch in numbers.chunks(4) {

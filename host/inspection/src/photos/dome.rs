@@ -52,6 +52,12 @@ pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding>
         let (angle, level) = (grid.angle(middle_x + grid.cells(x)), grid.level(middle_y + grid.cells(y)));
         helicoid.point(angle, level, helicoid.profile.radius(helicoid.offset(level)) + f64::from(lift) * pitch)
     };
+    // At the picture's edge, the repeated border would match at any height.
+    let is_in_view = |at: [f32; 2]| {
+        views.iter().all(|each| {
+            each.view.project(&point(at, 0.0)).is_some_and(|at| each.covered.sample(at.x as f32, at.y as f32) > 0.99)
+        })
+    };
     // Each place's disagreement is tabled by its lift, so that trying a dome costs only a sum.
     const LIFTS: u8 = 36;
     let table = |at: [f32; 2]| {
@@ -65,7 +71,11 @@ pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding>
         (at, Plane { width: LIFTS.into(), height: 1, values: (0..LIFTS).map(mismatch).collect() })
     };
     let steps = || (-WINDOW.1..=WINDOW.1).map(|step| f32::from(step) / f32::from(WINDOW.1) * WINDOW.0);
-    let tables: Vec<([f32; 2], Plane)> = steps().flat_map(|y| steps().map(move |x| [x, y])).map(table).collect();
+    let tables: Vec<([f32; 2], Plane)> =
+        steps().flat_map(|y| steps().map(move |x| [x, y])).filter(|&at| is_in_view(at)).map(table).collect();
+    if !is_in_view([0.0, -0.3]) || !is_in_view([0.0, 0.3]) {
+        return None;
+    }
     let before_and_after = |dome: Dome| {
         let lifted = tables.iter().map(|(at, table)| (lift(dome, *at), table)).filter(|(lift, _)| *lift > 0.01);
         lifted.fold([1e-3; 2], |[before, after], (lift, table)| {

@@ -29,7 +29,7 @@ pub fn tooth_sites(map: &Unrolled, blots: &[&Patch], sets: &[&ImageSet]) -> Vec<
         let place = helicoid.place(&set.position_mm.into());
         let [x, y] = grid.position(place.angle, place.level - place.offset);
         let may_be_broken = matches!(set.kind, DefectKind::MissingTooth | DefectKind::Other);
-        (may_be_broken && grid.fit.span.contains(place.height))
+        (may_be_broken && map.seen.sample(x, y) > 0.5)
             .then(|| PixelBox::from([x - grid.cells(0.5), y, grid.cells(1.0), 0.0]))
     };
     let marks = blots

@@ -19,6 +19,8 @@ use crate::evidence::SurfacePicture;
 /// The overlap at the seam, in pitches.
 const OVERLAP: f64 = 2.5;
 const FEWEST_VIEWS: u16 = 3;
+/// The squared share of the greatest obliquity within which a view faces a cell: about 20 degrees.
+const FACING_SLANT: f32 = 0.1;
 
 /// Where the map's cells lie on the thread. Cell centres are at half-integers.
 #[derive(Clone, Copy)]
@@ -70,6 +72,8 @@ impl Grid {
 #[derive(Clone, Copy, Default)]
 struct Cell {
     views: u16,
+    /// At the picture's top and bottom only oblique views reach, and they say too little by themselves.
+    is_faced: bool,
     brightness: f32,
     redness: f32,
     oddness: f32,
@@ -145,7 +149,7 @@ impl Unrolled {
         let plane = |value: &dyn Fn(&Cell, f32) -> f32| {
             Plane::from_fn(width, height, |x, y| {
                 Some(&columns[x].0[y])
-                    .filter(|cell| cell.views >= FEWEST_VIEWS)
+                    .filter(|cell| cell.views >= FEWEST_VIEWS && cell.is_faced)
                     .map_or(0.0, |cell| value(cell, cell.views.into()))
             })
         };
@@ -228,6 +232,7 @@ impl Unrolled {
 impl Cell {
     fn add(&mut self, colour: [f32; 3], excess: Tone, slant: f32) {
         self.views += 1;
+        self.is_faced |= slant < FACING_SLANT;
         self.brightness += excess.brightness;
         self.redness += excess.redness;
         self.oddness += excess.brightness.abs();
