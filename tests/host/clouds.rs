@@ -101,12 +101,16 @@ fn a_burr_fails() {
 }
 
 #[test]
-fn half_a_part_or_no_thread_is_undecided() {
+fn half_a_part_a_hole_or_no_thread_is_undecided() {
     let (part, random) = (part(&[]), &mut StdRng::seed_from_u64(16));
     let half = measure(&surface(&part, PI / 2.0, random));
     assert_measured(&half, &part, 0.005);
     let rod = |i: i32| Point::new(4.0 * f64::from(i).cos(), 4.0 * f64::from(i).sin(), f64::from(i) * 1e-3);
+    let (mut holed, hole) =
+        (surface(&part, PI, random), part.surface_point(part.beside_crest(Spot { angle: 1.0, height: -5.0 }, 0.0)));
+    holed.retain(|point| (point - hole).norm() > 0.6);
     let others = [
+        holed,
         clutter(&part, 30_000, random),
         (0..20_000).map(rod).collect(),
         vec![Point::origin(); 500],

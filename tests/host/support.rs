@@ -74,7 +74,6 @@ pub fn read_report(folder: &Path) -> Measurement {
 /// Runs a command that gives a verdict, and checks that its exit status says the same.
 pub fn judge(folder: &Path, arguments: &str) -> Measurement {
     let run = run(folder, &format!("{arguments} --out out"));
-    eprintln!("{}{}", run.errors, run.output);
     assert_ne!(run.status, 2, "{}", run.errors);
     let measurement = read_report(&folder.join("out"));
     assert_eq!(run.status, i32::from(measurement.verdict.exit_status()));

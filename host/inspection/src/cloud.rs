@@ -16,7 +16,7 @@ use pitchline_metrology::{lpde, off_surface, sctd};
 
 use crate::Inspection;
 use crate::evidence::{SurfacePicture, crop};
-use crate::findings::{Finding, Findings};
+use crate::findings::{Finding, Findings, coordinates};
 use crate::verdict::conclude;
 
 /// A pass needs this share of the crest to be seen well enough to show a missing tooth.
@@ -38,6 +38,11 @@ pub fn measure(points: &[Point], density_is_measured: bool, recipe: &Recipe) -> 
         findings.doubts.push(format!(
             "Only {:.0}% of the crest has enough points: scan the part all round",
             (100.0 * crest.seen).floor()
+        ));
+    } else if let Some(hole) = crest.hole {
+        findings.doubts.push(format!(
+            "The crest has no points at {}, as a broken face may have none: scan it again",
+            coordinates(&hole)
         ));
     }
     let local_error = (0.5 * fit.noise).hypot(0.002);

@@ -123,7 +123,7 @@ pub fn fit<C: Contact>(guess: Helicoid, contacts: &[C]) -> Option<Fit> {
         (helicoid, noise, iterations, span) = (refined.0, refined.1, iterations + refined.2, Some(found));
     }
     let (pitch, depth) = (helicoid.pitch(), helicoid.profile.depth());
-    (noise < 0.1 * depth && (0.2 * pitch..pitch).contains(&depth)).then_some(Fit {
+    (noise < 0.2 * depth && (0.2 * pitch..pitch).contains(&depth)).then_some(Fit {
         helicoid,
         span: span?,
         noise,

@@ -50,6 +50,8 @@ pub struct CrestSurvey {
     pub notches: Vec<Notch>,
     /// The share of the span's crest that has enough points to show a notch.
     pub seen: f64,
+    /// The middle of the longest stretch between stations, if a notch could hide in it.
+    pub hole: Option<Point>,
 }
 
 #[derive(Clone, Copy)]
@@ -94,6 +96,13 @@ pub fn survey(fit: &Fit, places: &[Place]) -> CrestSurvey {
     let gaps = stations.windows(2).map(|pair| pair[1].arc - pair[0].arc).filter(|&gap| gap < LONGEST_STATION * pitch);
     let seen = gaps.sum::<f64>() / (fit.span.width() / helicoid.rise().abs() * helicoid.major_radius());
     let floor = (SMALLEST_DEPTH * pitch).max(1.5 * fit.tolerance());
+    let widest = stations
+        .windows(2)
+        .map(|pair| Interval { min: pair[0].arc, max: pair[1].arc })
+        .max_by(|a, b| a.width().total_cmp(&b.width()));
+    let hole = widest
+        .filter(|gap| gap.width() > LONGEST_STATION * pitch)
+        .map(|gap| helicoid.surface_point(gap.middle() / helicoid.major_radius(), 0.0));
     let breaks = curvature_breaks(fit, &stations, floor);
     let lost: Vec<Station> =
         stations.windows(2).filter(|pair| pair[0].loss.min(pair[1].loss) > floor).flatten().copied().collect();
@@ -102,7 +111,7 @@ pub fn survey(fit: &Fit, places: &[Place]) -> CrestSurvey {
         let is_break = breaks.iter().any(|&arc| extent.grown(0.5 * pitch).contains(arc));
         size(fit, extent, within(&samples, extent.grown(0.3 * pitch), |each| each.arc), &stations, is_break)
     };
-    CrestSurvey { notches: lost.chunk_by(|a, b| b.arc - a.arc < MERGE_GAP).filter_map(notch).collect(), seen }
+    CrestSurvey { notches: lost.chunk_by(|a, b| b.arc - a.arc < MERGE_GAP).filter_map(notch).collect(), seen, hole }
 }
 
 /// The items, sorted by arc, that lie in a range of it.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::interval::Interval;
 use crate::manifest::Job;
-use crate::region::DefectKind;
+use crate::region::{DefectKind, ImageSet};
 use crate::thread::Hand;
 
 pub const FORMAT_VERSION: u32 = 1;
@@ -220,4 +220,10 @@ pub struct RegionOutcome {
     pub position_mm: [f64; 3],
     pub views: usize,
     pub outcome: Outcome,
+}
+
+impl RegionOutcome {
+    pub fn of(set: &ImageSet, outcome: Outcome) -> Self {
+        Self { kind: set.kind, position_mm: set.position_mm, views: set.sightings.len(), outcome }
+    }
 }

@@ -21,10 +21,10 @@ struct Options {
     /// The sets to run; all of them by default.
     #[arg(value_enum)]
     sets: Vec<Set>,
-    /// The first part's number. Those below 1000 are for development, and the published figures start at 1000.
-    #[arg(long, default_value_t = 1000)]
+    /// The first part's number. Those below 2000 are for development, and the published figures start at 2000.
+    #[arg(long, default_value_t = 2000)]
     first: u64,
-    /// Parts in each set, in place of 200 for the main one and 18 to 25 for the others.
+    /// Parts in each set, in place of 200 for the main one and about 20 for the others.
     #[arg(long)]
     parts: Option<u64>,
     /// Keeps each scan and its report here. A scan that is there already is not made again.

@@ -193,6 +193,19 @@ fn measure(
     if level < faintest || step > level || 2.0 * line.half_length < map.grid.cells(SHORTEST) {
         return None;
     }
+    // A dimple in glossy metal can be as bright as a faint scratch, but it fades out where a scratch ends.
+    let drop_at = |end: f32| {
+        (2..8u8)
+            .map(f32::from)
+            .map(|step| {
+                contrast(&line, end * (line.half_length - step)) - contrast(&line, end * (line.half_length + step))
+            })
+            .sum::<f32>()
+            / 6.0
+    };
+    if level < 2.0 * faintest && drop_at(-1.0) + drop_at(1.0) < level {
+        return None;
+    }
     let point = |along: f32, beside: f32| map.grid.point(line.at(along, beside).into());
     let node = |step: i16| point(line.half_length * f32::from(step) / 32.0, 0.0);
     let length: f64 = (-32..32).map(|step| (node(step + 1) - node(step)).norm()).sum();

@@ -18,6 +18,7 @@ mod viewer;
 use anyhow::Result;
 use look::Look;
 use pitchline_core::interval::Interval;
+use pitchline_core::measurement::{Outcome, RegionOutcome};
 use pitchline_core::recipe::Recipe;
 use pitchline_core::region::{DefectKind, PixelBox};
 use pitchline_core::scan::{Frame, Light, Scan};
@@ -44,7 +45,9 @@ const MOST_ROWS_PER_PITCH: usize = 64;
 
 /// `on_step` is told what is about to be done.
 pub fn inspect(scan: &Scan, recipe: &Recipe, on_step: &(dyn Fn(&str) + Sync)) -> Result<Inspection> {
-    let mut findings = Findings { job: scan.job.clone(), ..Findings::default() };
+    // Every region is undecided until it has been followed up.
+    let regions = scan.image_sets.iter().flatten().map(|set| RegionOutcome::of(set, Outcome::Undecided)).collect();
+    let mut findings = Findings { job: scan.job.clone(), regions, ..Findings::default() };
     let altered = doubt_about(
         scan.frames.iter().filter(|frame| frame.photo.had_transparency),
         "had transparent pixels, which no camera writes: the file was altered",
@@ -98,6 +101,9 @@ pub fn inspect(scan: &Scan, recipe: &Recipe, on_step: &(dyn Fn(&str) + Sync)) ->
         }
         if let Some(rust) = finish::rust_all_over(&map).filter(|_| !recipe.reddish_finish) {
             findings.add(rust);
+            findings.doubts.push(
+                "The rust hides any other mark. If the part is copper or bronze, say so in its recipe".to_owned(),
+            );
         } else {
             let sets = match &scan.image_sets {
                 Some(sets) => sets.clone(),
@@ -114,6 +120,7 @@ pub fn inspect(scan: &Scan, recipe: &Recipe, on_step: &(dyn Fn(&str) + Sync)) ->
     let (all_contacts, surface_error) = (contacts.concat(), (error_px * pixel).hypot(0.1 * fit.noise));
     if let Some(mark) = Finding::of_profile(&fit, &all_contacts, surface_error) {
         findings.add(mark);
+        findings.doubts.push("A mark on every tooth hides any other fault of the outline".to_owned());
     } else if !backlit.is_empty() {
         outline_faults::check(&fit, &backlit, &contacts, pixel, &mut findings);
     }

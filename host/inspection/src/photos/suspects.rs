@@ -206,6 +206,7 @@ impl Examination<'_> {
     }
 
     fn settle_regions(&mut self) {
+        self.findings.regions.clear();
         for set in self.sets {
             let position = Point::from(set.position_mm);
             let named = set
@@ -223,12 +224,7 @@ impl Examination<'_> {
             } else {
                 Outcome::Refuted
             };
-            self.findings.regions.push(RegionOutcome {
-                kind: set.kind,
-                position_mm: set.position_mm,
-                views: set.sightings.len(),
-                outcome,
-            });
+            self.findings.regions.push(RegionOutcome::of(set, outcome));
         }
     }
 }
