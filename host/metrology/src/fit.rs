@@ -192,7 +192,9 @@ fn changed(helicoid: &Helicoid, change: &Change) -> Helicoid {
         pitch: pitch * (1.0 + change[5]),
         major_radius: size.major_radius + change[6] * pitch,
         pitch_radius: size.pitch_radius + change[7] * pitch,
-        minor_radius: size.minor_radius + change[8] * pitch,
+        // Below the point where the flanks meet, nothing would hold the root.
+        minor_radius: (size.minor_radius + change[8] * pitch)
+            .max(size.pitch_radius - 0.24 * pitch / size.flank_angles[0].min(size.flank_angles[1]).tan()),
         flank_angles: [0, 1].map(|side| (size.flank_angles[side] + change[9 + side]).clamp(0.05, 1.0)),
         crest_rounding: rounding(size.crest_rounding, change[11]),
         root_rounding: rounding(size.root_rounding, change[12]),
