@@ -1,6 +1,5 @@
-import onnx
+import onnxruntime
 import torch
-from onnx.reference import ReferenceEvaluator
 
 from pitchline_training.data import SIDE
 from pitchline_training.evaluate import average_precision, match
@@ -57,5 +56,5 @@ def test_the_exported_graph_computes_what_the_model_does(tmp_path):
     # One pass sets the running statistics, without which the picture would not reach the output.
     model(torch.rand(4, 3, SIDE, SIDE))
     export(model, ["a", "b", "c"], tmp_path / "model.onnx")
-    (exported,) = ReferenceEvaluator(onnx.load(tmp_path / "model.onnx")).run(None, {"images": images.numpy()})
+    (exported,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"images": images.numpy()})
     torch.testing.assert_close(torch.from_numpy(exported), Decoded(model).eval()(images), atol=0.05, rtol=1e-3)
