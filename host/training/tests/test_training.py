@@ -1,4 +1,3 @@
-import onnxruntime
 import torch
 
 from pitchline_training.data import SIDE
@@ -46,6 +45,9 @@ def test_a_false_box_ranked_first_halves_the_precision():
 
 
 def test_the_exported_graph_computes_what_the_model_does(tmp_path):
+    # After torch, which may need a newer C++ library than this would load.
+    import onnxruntime
+
     torch.manual_seed(0)
     model, images = Yolo13(3), torch.rand(1, 3, SIDE, SIDE)
     for gate in model.gates:
