@@ -97,6 +97,8 @@ pub struct Findings {
     /// Each is a reason to trust no part of the result, not even a failure.
     pub scan_faults: Vec<String>,
     pub regions: Vec<RegionOutcome>,
+    /// The places of the doubts that dirt may have caused.
+    pub dirt: Vec<Point>,
 }
 
 impl Findings {
@@ -119,6 +121,20 @@ impl Findings {
             {
                 other.defect.set_size(dimension, value, uncertainty, method);
             }
+        }
+    }
+
+    /// A fibre looks like a scratch where it touches the thread, and like dirt where it stands off. So a scratch within
+    /// `reach` of suspected dirt becomes a doubt.
+    pub fn doubt_scratches_near_dirt(&mut self, reach: f64) {
+        let is_fibre = |finding: &mut Finding| {
+            finding.defect.kind == DefectKind::Scratch && self.dirt.iter().any(|place| finding.reaches(place, reach))
+        };
+        for fibre in self.defects.extract_if(.., is_fibre) {
+            self.doubts.push(format!(
+                "The line at {} may be a scratch or lint: clean the part and scan again",
+                coordinates(&fibre.position())
+            ));
         }
     }
 }

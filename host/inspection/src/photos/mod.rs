@@ -124,6 +124,7 @@ pub fn inspect(scan: &Scan, recipe: &Recipe, on_step: &(dyn Fn(&str) + Sync)) ->
     } else if !backlit.is_empty() {
         outline_faults::check(&fit, &backlit, &contacts, pixel, &mut findings);
     }
+    findings.doubt_scratches_near_dirt(2.0 * helicoid.pitch());
     findings.thread = Some(gauge(&fit, &all_contacts, surface_error, recipe.thread.as_ref()));
     findings.ends_seen = ends_seen(&outlines.fit, fit.span, outlined);
     findings.defects.iter_mut().for_each(|finding| add_photo(finding, &fit, &viewers));

@@ -43,6 +43,7 @@ pub fn check(fit: &Fit, frames: &[&Frame], contacts: &[Vec<Place>], pixel: f64, 
         }
     }
     findings.doubts.extend(doubt_about(unfit.into_iter(), "showed another outline than the other frames: scan again"));
+    findings.dirt.extend(faults.iter().filter(|fault| fault.1 > 0.0).map(|fault| fault.0));
     findings.doubts.extend(faults.iter().take(MOST_NAMED).map(|(point, distance)| {
         let (size, place) = (distance.abs(), coordinates(point));
         if *distance > 0.0 {

@@ -197,10 +197,13 @@ impl Examination<'_> {
                 blot.finding(self.map, DefectKind::Corrosion, &self.map.brightness, "brightness above sound thread");
             match as_rust.filter(|_| self.sets.iter().any(names_rust)) {
                 Some(finding) => self.findings.add(finding),
-                None => self.findings.doubts.push(format!(
-                    "A mark at {} has no measurable depth: clean the part and scan again",
-                    coordinates(&centre)
-                )),
+                None => {
+                    self.findings.dirt.push(centre);
+                    self.findings.doubts.push(format!(
+                        "A mark at {} has no measurable depth: clean the part and scan again",
+                        coordinates(&centre)
+                    ));
+                }
             }
         }
     }
@@ -220,6 +223,7 @@ impl Examination<'_> {
                 self.findings.doubts.push(format!(
                     "What the network calls {kind} at {place} could not be measured: clean the part and scan again"
                 ));
+                self.findings.dirt.push(position);
                 Outcome::Undecided
             } else {
                 Outcome::Refuted
