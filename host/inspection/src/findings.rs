@@ -78,10 +78,14 @@ impl Finding {
         self.defect.position_mm.into()
     }
 
+    /// The larger of its length and width.
+    pub fn extent(&self) -> f64 {
+        self.defect.length_mm.unwrap_or(0.0).max(self.defect.width_mm.unwrap_or(0.0))
+    }
+
     /// Whether a point lies on this defect or within `slack` of it.
     pub fn reaches(&self, point: &Point, slack: f64) -> bool {
-        let size = self.defect.length_mm.unwrap_or(0.0).max(self.defect.width_mm.unwrap_or(0.0));
-        (self.position() - point).norm() < size / 2.0 + slack
+        (self.position() - point).norm() < self.extent() / 2.0 + slack
     }
 }
 

@@ -55,6 +55,11 @@ impl Fit {
         (4.0 * self.noise).max(0.008 * self.helicoid.pitch())
     }
 
+    /// Deeper than a pitch below the roots is a bore or a socket, not the thread.
+    pub fn is_above_bore(&self, place: &Place) -> bool {
+        place.radius > self.helicoid.profile.dimensions.minor_radius - self.helicoid.pitch()
+    }
+
     /// Whether leaving the surface here is a fault. A groove that ends at one angle does so over a whole pitch of
     /// height, so metal in the span's first and last half groove is the run-out.
     pub fn answers_for(&self, place: &Place) -> bool {

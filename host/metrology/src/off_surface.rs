@@ -9,7 +9,7 @@ use pitchline_core::stats::quantile;
 
 use crate::fit::Fit;
 use crate::helicoid::Place;
-use crate::sctd::{Notch, SMALLEST_DEPTH};
+use crate::sctd::{Notch, smallest_depth};
 
 const FEWEST_POINTS: usize = 20;
 
@@ -25,13 +25,8 @@ pub struct Patch {
 /// `places[i]` is that of `points[i]`. Whatever belongs to one of the `notches` is left out.
 pub fn patches(fit: &Fit, points: &[Point], places: &[Place], notches: &[Notch]) -> Vec<Patch> {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
-    let floor = (SMALLEST_DEPTH * pitch).max(1.5 * fit.tolerance());
-    // Deeper than a pitch below the roots is a bore or a socket, not the thread.
-    let is_off = |place: &Place| {
-        place.distance.abs() > floor
-            && fit.answers_for(place)
-            && place.radius > helicoid.profile.dimensions.minor_radius - pitch
-    };
+    let floor = smallest_depth(fit);
+    let is_off = |place: &Place| place.distance.abs() > floor && fit.answers_for(place) && fit.is_above_bore(place);
     let in_notch =
         |point: &Point| notches.iter().any(|notch| (notch.centre - point).norm() < notch.length / 2.0 + 0.6 * pitch);
     let off: Vec<Point> = points

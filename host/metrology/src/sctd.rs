@@ -63,6 +63,11 @@ struct Sample {
     is_sunken: bool,
 }
 
+/// The least departure from the surface that counts in this fit's cloud, in millimetres.
+pub fn smallest_depth(fit: &Fit) -> f64 {
+    (SMALLEST_DEPTH * fit.helicoid.pitch()).max(1.5 * fit.tolerance())
+}
+
 pub fn survey(fit: &Fit, places: &[Place]) -> CrestSurvey {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
     let sample = |place: &Place| {
@@ -75,10 +80,7 @@ pub fn survey(fit: &Fit, places: &[Place]) -> CrestSurvey {
             is_sunken,
         }
     };
-    let on_part = |place: &&Place| {
-        fit.span.contains(place.height - place.offset)
-            && place.radius > helicoid.profile.dimensions.minor_radius - pitch
-    };
+    let on_part = |place: &&Place| fit.span.contains(place.height - place.offset) && fit.is_above_bore(place);
     let in_slice = |sample: &Sample| sample.offset.abs() < HALF_SLICE * pitch;
     let mut samples: Vec<Sample> =
         places.iter().filter(on_part).map(sample).filter(|each| each.is_sunken || in_slice(each)).collect();
@@ -95,7 +97,7 @@ pub fn survey(fit: &Fit, places: &[Place]) -> CrestSurvey {
 
     let gaps = stations.windows(2).map(|pair| pair[1].arc - pair[0].arc).filter(|&gap| gap < LONGEST_STATION * pitch);
     let seen = gaps.sum::<f64>() / (fit.span.width() / helicoid.rise().abs() * helicoid.major_radius());
-    let floor = (SMALLEST_DEPTH * pitch).max(1.5 * fit.tolerance());
+    let floor = smallest_depth(fit);
     let widest = stations
         .windows(2)
         .map(|pair| Interval { min: pair[0].arc, max: pair[1].arc })

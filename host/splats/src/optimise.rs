@@ -30,7 +30,6 @@ pub struct Outcome {
     pub first_loss: f64,
     pub last_loss: f64,
     pub iterations: usize,
-    pub evaluations: u64,
 }
 
 /// A standard deviation stays between these, in pixels.
@@ -84,5 +83,5 @@ pub fn optimise(
         }
         on_round(round);
     }
-    Outcome { iterations: schedule.rounds * targets.len(), evaluations: rasteriser.evaluations, ..outcome }
+    Outcome { iterations: schedule.rounds * targets.len(), ..outcome }
 }

@@ -93,7 +93,8 @@ pub fn disagreement(values: &[f32]) -> f32 {
 pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Option<Vec<CloseUp>> {
     let (angle, centre) = (site.angles.middle(), site.centre(helicoid));
     // Only the nearest station's views: those of another would show part of the site at most.
-    let aside = |viewer: &Viewer| (viewer.height - helicoid.place(&centre).height).abs();
+    let height = helicoid.place(&centre).height;
+    let aside = |viewer: &Viewer| (viewer.height - height).abs();
     let nearest = viewers.iter().map(aside).fold(f64::MAX, f64::min) + 0.5 * helicoid.pitch();
     let faces = |viewer: &&Viewer| {
         viewer.obliquity(angle).abs() < MOST_OBLIQUE && aside(viewer) < nearest && viewer.frame.view.shows(&centre)

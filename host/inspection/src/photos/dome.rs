@@ -46,8 +46,7 @@ pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding>
     }
     let window = PixelBox::from([middle_x, middle_y, 0.0, 0.0]).grown(grid.cells(WINDOW.0));
     let views = close_ups(helicoid, viewers, &site_around(grid, window, Purpose::Depth))?;
-    // A burr has shading of its own, which only the finest band leaves out.
-    let (details, pitch): (Vec<&Plane>, _) = (views.iter().map(|each| &each.bands[0]).collect(), helicoid.pitch());
+    let pitch = helicoid.pitch();
     let point = |[x, y]: [f32; 2], lift: f32| {
         let (angle, level) = (grid.angle(middle_x + grid.cells(x)), grid.level(middle_y + grid.cells(y)));
         helicoid.point(angle, level, helicoid.profile.radius(helicoid.offset(level)) + f64::from(lift) * pitch)
@@ -58,24 +57,25 @@ pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding>
             each.view.project(&point(at, 0.0)).is_some_and(|at| each.covered.sample(at.x as f32, at.y as f32) > 0.99)
         })
     };
+    if !is_in_view([0.0, -0.3]) || !is_in_view([0.0, 0.3]) {
+        return None;
+    }
     // Each place's disagreement is tabled by its lift, so that trying a dome costs only a sum.
     const LIFTS: u8 = 36;
     let table = |at: [f32; 2]| {
         let mismatch = |step: u8| {
             let point = point(at, TALLEST * f32::from(step) / f32::from(LIFTS - 1));
-            let seen = |(each, detail): (&CloseUp, &&Plane)| {
-                each.view.project(&point).map_or(0.0, |at| detail.sample(at.x as f32, at.y as f32))
+            // A burr has shading of its own, which only the finest band leaves out.
+            let seen = |each: &CloseUp| {
+                each.view.project(&point).map_or(0.0, |at| each.bands[0].sample(at.x as f32, at.y as f32))
             };
-            disagreement(&views.iter().zip(&details).map(seen).collect::<Vec<_>>())
+            disagreement(&views.iter().map(seen).collect::<Vec<_>>())
         };
         (at, Plane { width: LIFTS.into(), height: 1, values: (0..LIFTS).map(mismatch).collect() })
     };
     let steps = || (-WINDOW.1..=WINDOW.1).map(|step| f32::from(step) / f32::from(WINDOW.1) * WINDOW.0);
     let tables: Vec<([f32; 2], Plane)> =
         steps().flat_map(|y| steps().map(move |x| [x, y])).filter(|&at| is_in_view(at)).map(table).collect();
-    if !is_in_view([0.0, -0.3]) || !is_in_view([0.0, 0.3]) {
-        return None;
-    }
     let before_and_after = |dome: Dome| {
         let lifted = tables.iter().map(|(at, table)| (lift(dome, *at), table)).filter(|(lift, _)| *lift > 0.01);
         lifted.fold([1e-3; 2], |[before, after], (lift, table)| {
@@ -86,8 +86,11 @@ pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding>
         let nudged = |trial: i16| -> Dome {
             std::array::from_fn(|axis| around[axis] + step[axis] * f32::from(trial / 5i16.pow(axis as u32) % 5 - 2))
         };
-        let gain = |dome: Dome| Some(before_and_after(dome)).map(|[before, after]| (before - after, dome));
-        (0..625).map(nudged).filter_map(gain).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, dome)| dome)
+        let gain = |dome: Dome| {
+            let [before, after] = before_and_after(dome);
+            (before - after, dome)
+        };
+        (0..625).map(nudged).map(gain).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, dome)| dome)
     };
     let dome @ [x, y, reach, height] =
         best(best([0.0, 0.0, 0.38, 0.17], [0.12, 0.14, 0.09, 0.06])?, [0.03, 0.035, 0.025, 0.015])?;

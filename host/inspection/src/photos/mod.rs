@@ -160,7 +160,7 @@ fn add_photo(finding: &mut Finding, fit: &Fit, viewers: &[Viewer]) {
     let aside = if defect.kind == DefectKind::Scratch { 0.5 } else { 0.0 };
     let Some(Viewer { frame, .. }) = head_on(viewers, place.angle + aside, place.height) else { return };
     let Some(at) = frame.view.project(&position) else { return };
-    let size = defect.length_mm.unwrap_or(0.0).max(defect.width_mm.unwrap_or(0.0)) + fit.helicoid.pitch();
+    let size = finding.extent() + fit.helicoid.pitch();
     let bounds = PixelBox::from([at.x as f32, at.y as f32, 0.0, 0.0])
         .grown((0.5 * size / frame.view.pixel_size_at(&position)) as f32);
     finding.exhibit.photo = Some((crop(frame.photo.pixels(), bounds), frame.name.clone()));

@@ -34,6 +34,13 @@ impl Patch {
         Some(Self { bounds: PixelBox::around_cells(cells.iter().copied())?, cells })
     }
 
+    /// Largest first.
+    fn all_above(plane: &Plane, threshold: f32) -> Vec<Self> {
+        let mut patches: Vec<Self> = plane.patches_above(threshold).into_iter().filter_map(Self::new).collect();
+        patches.sort_by_key(|patch| std::cmp::Reverse(patch.cells.len()));
+        patches
+    }
+
     fn middle(&self) -> [f32; 2] {
         let sums = self.cells.iter().fold([0, 0], |[xs, ys], (x, y)| [xs + x, ys + y]);
         sums.map(|sum| sum as f32 / self.cells.len() as f32 + 0.5)
@@ -66,11 +73,9 @@ pub fn rust(map: &Unrolled) -> Vec<Patch> {
     let scores = map.standardised(&redness, FAINTEST_RUST / RUST_SIGMAS);
     let strength =
         |patch: &Patch| quantile(&mut patch.cells.iter().map(|&cell| redness[cell]).collect::<Vec<_>>(), 0.9) as f32;
-    let mut parts: Vec<Patch> = scores.patches_above(RUST_SIGMAS).into_iter().filter_map(Patch::new).collect();
-    parts.sort_by_key(|patch| std::cmp::Reverse(patch.cells.len()));
     let reach = (MERGE_DISTANCE / map.grid.cell_mm) as f32;
     let mut groups: Vec<Patch> = Vec::new();
-    for part in parts {
+    for part in Patch::all_above(&scores, RUST_SIGMAS) {
         let half = strength(&part) / 2.0;
         // A reflection may lie a whole pitch away, but is never as red.
         let joins = |group: &&mut Patch| {
@@ -106,14 +111,12 @@ pub fn odd_cells(map: &Unrolled) -> Plane {
         .zip(&score(&map.brightness, FAINTEST_STAIN), |shape, stain| f32::from(shape.max(stain.abs()) > ODD_SIGMAS))
 }
 
-/// The places where `share` of the cells around are odd, largest first. None lies where `ignored` is above zero.
-pub fn blots(map: &Unrolled, odd: &Plane, ignored: &Plane, share: f32) -> Vec<Patch> {
-    let odd = odd.zip(ignored, |odd, ignored| if ignored > 0.0 { 0.0 } else { odd });
+/// For each of `shares`, the places where that share of the cells around are odd, largest first. None lies where
+/// `ignored` is above zero.
+pub fn blots<const N: usize>(map: &Unrolled, odd: &Plane, ignored: &Plane, shares: [f32; N]) -> [Vec<Patch>; N] {
     let around = map.grid.cells(0.1);
-    let mut blots: Vec<Patch> =
-        odd.blurred(around, around).patches_above(share).into_iter().filter_map(Patch::new).collect();
-    blots.sort_by_key(|patch| std::cmp::Reverse(patch.cells.len()));
-    blots
+    let odd_around = odd.zip(ignored, |odd, ignored| if ignored > 0.0 { 0.0 } else { odd }).blurred(around, around);
+    shares.map(|share| Patch::all_above(&odd_around, share))
 }
 
 /// Raises `mask` above zero on the patches, and for about `margin` pitches around them.

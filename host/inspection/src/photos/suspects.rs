@@ -60,8 +60,7 @@ pub fn examine(
     let mut examination =
         Examination { map, viewers, sets, findings, odd: patches::odd_cells(map), accounted, rebuilt: Vec::new() };
     examination.size_rust();
-    let [traces, blots] =
-        [TRACE_SHARE, BLOT_SHARE].map(|share| patches::blots(map, &examination.odd, &examination.accounted, share));
+    let [traces, blots] = patches::blots(map, &examination.odd, &examination.accounted, [TRACE_SHARE, BLOT_SHARE]);
     examination.size_burrs(&traces);
     on_step("Rebuilding the suspect regions as splats");
     examination.size_notches(&blots);
