@@ -8,12 +8,12 @@ use anyhow::{Context, Result, ensure};
 use pitchline_calibration::axes::{self, AxesFit, Sighting};
 use pitchline_calibration::pins::{self, Pin};
 use pitchline_calibration::{target, tone};
-use pitchline_core::device::{Board, CameraSettings};
-use pitchline_core::interval::Interval;
-use pitchline_core::manifest::{Job, Recording};
-use pitchline_core::scan::Light;
-use pitchline_core::tone::Tone;
-use pitchline_core::units::{Millimetres, Radians};
+use pitchline_devices::{Board, CameraSettings};
+use pitchline_imaging::frame::Light;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::units::{Millimetres, Radians};
+use pitchline_optics::tone::Tone;
+use pitchline_scan::manifest::{Job, Recording};
 
 use crate::machine::Rig;
 use crate::survey;

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use pitchline_calibration::pins::Pin;
-use pitchline_core::camera::Calibration;
-use pitchline_core::device::CameraSettings;
-use pitchline_core::manifest::{Assurance, PinCheck};
-use pitchline_core::units::Gearing;
+use pitchline_devices::CameraSettings;
+use pitchline_numerics::units::Gearing;
+use pitchline_optics::camera::Calibration;
+use pitchline_scan::manifest::{Assurance, PinCheck};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;

@@ -9,14 +9,14 @@
 use std::f64::consts::TAU;
 
 use anyhow::{Context, Result, ensure};
-use pitchline_core::device::{Board, CameraSettings};
-use pitchline_core::manifest::{Job, MOST_FRAMES, Recording};
-use pitchline_core::scan::Light;
-use pitchline_core::units::{Millimetres, Radians};
+use pitchline_devices::{Board, CameraSettings};
+use pitchline_imaging::frame::Light;
+use pitchline_numerics::units::{Millimetres, Radians};
+use pitchline_scan::manifest::{Job, MOST_FRAMES, Recording};
 use pitchline_vision::Detector;
 
 use crate::config::Plan;
-use crate::machine::{Likeness, Rig, is_same_pose};
+use crate::machine::{MotionEstimate, Rig, is_same_pose};
 use crate::marking::while_scanning;
 use crate::survey;
 
@@ -96,7 +96,7 @@ impl<B: Board> Rig<B> {
         recording: &mut Recording,
         on_state: &mut impl FnMut(State, &Recording),
     ) -> Result<bool> {
-        let (mut first, mut has_turned) = (None::<Likeness>, self.config.plan.front_views == 1);
+        let (mut first, mut has_turned) = (None::<MotionEstimate>, self.config.plan.front_views == 1);
         for &(light, share) in shots {
             let frame = recording.files.len();
             on_state(State::Moving { frame, of }, recording);
@@ -107,13 +107,13 @@ impl<B: Board> Rig<B> {
             let still = self.photograph().with_context(|| format!("frame {frame} was not captured"))?;
             recording.push(light, self.angle(), self.height(), still.file);
             has_turned = has_turned
-                || light == Light::Front && first.as_ref().is_some_and(|first| !is_same_pose(first, &still.likeness));
-            first.get_or_insert(still.likeness);
+                || light == Light::Front && first.as_ref().is_some_and(|first| !is_same_pose(first, &still.motion));
+            first.get_or_insert(still.motion);
         }
         on_state(State::Closing, recording);
         self.switch_to(Light::Front)?;
         self.turn_to(Radians(TAU * (turn + 1.0)))?;
-        let last = self.photograph()?.likeness;
+        let last = self.photograph()?.motion;
         Ok(has_turned && first.is_some_and(|first| is_same_pose(&first, &last)))
     }
 

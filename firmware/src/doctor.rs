@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use pitchline_calibration::pins::check_backlight;
 use pitchline_calibration::tone::BRIGHTEST_DARK;
-use pitchline_core::device::{Board, CameraSettings};
-use pitchline_core::scan::Light;
-use pitchline_core::units::{Millimetres, Radians};
+use pitchline_devices::{Board, CameraSettings};
+use pitchline_imaging::frame::Light;
+use pitchline_numerics::units::{Millimetres, Radians};
 
 use crate::machine::{Aborted, Rig, STOPPED, Signal, is_same_pose};
 
@@ -95,7 +95,7 @@ fn lamps<B: Board>(rig: &mut Rig<B>) -> Result<String> {
 }
 
 fn level_in_the_dark<B: Board>(rig: &mut Rig<B>) -> Result<f32> {
-    rig.set_lights(0, false).and_then(|()| Ok(rig.photograph()?.likeness.mean_level()))
+    rig.set_lights(0, false).and_then(|()| Ok(rig.photograph()?.motion.mean_level()))
 }
 
 fn cover<B: Board>(rig: &mut Rig<B>) -> Result<String> {
@@ -109,7 +109,7 @@ fn cover<B: Board>(rig: &mut Rig<B>) -> Result<String> {
 
 fn front_panel<B: Board>(rig: &mut Rig<B>) -> Result<String> {
     let dark = level_in_the_dark(rig)?;
-    let lit = rig.switch_to(Light::Front).and_then(|()| rig.photograph())?.likeness.mean_level();
+    let lit = rig.switch_to(Light::Front).and_then(|()| rig.photograph())?.motion.mean_level();
     ensure!(
         lit > dark + LEAST_BRIGHTENING,
         "it does not brighten the picture: put a part in the chuck, and check the panel's supply and pins.front_panel"
@@ -138,7 +138,7 @@ fn stage<B: Board>(rig: &mut Rig<B>) -> Result<String> {
 
 fn chuck<B: Board>(rig: &mut Rig<B>) -> Result<String> {
     rig.switch_to(Light::Front)?;
-    let mut look = |turns: f64| rig.turn_to(Radians(TAU * turns)).and_then(|()| Ok(rig.photograph()?.likeness));
+    let mut look = |turns: f64| rig.turn_to(Radians(TAU * turns)).and_then(|()| Ok(rig.photograph()?.motion));
     // The first move takes up the backlash.
     let (first, aside, last) = (look(0.05)?, look(0.12)?, look(1.05)?);
     ensure!(

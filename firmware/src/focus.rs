@@ -1,7 +1,7 @@
 //! Figures to focus and expose by.
 
-use pitchline_core::intake::Photo;
-use pitchline_core::stats::quantile;
+use pitchline_imaging::intake::Photo;
+use pitchline_numerics::stats::quantile;
 
 pub struct Reading {
     /// The steepest edges' rise over one pixel, in percent of the picture's contrast. It peaks at the best focus.

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use pitchline_core::manifest::Job;
 use pitchline_link::Assignment;
+use pitchline_scan::manifest::Job;
 use serde::{Deserialize, Serialize};
 
 use crate::saved;

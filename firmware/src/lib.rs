@@ -2,16 +2,16 @@
 //!
 //! ```text
 //! button, socket, host -> service -> cycle, calibrate, doctor -> machine -> pi, or the twin
-//!                            \-> spool -> courier -> host
+//!                            \-> spool -> host_client -> host
 //! ```
 
 pub mod calibrate;
 pub mod certificate;
 pub mod config;
-pub mod courier;
 pub mod cycle;
 pub mod doctor;
 pub mod focus;
+pub mod host_client;
 pub mod jobs;
 pub mod machine;
 mod marking;

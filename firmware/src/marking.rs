@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::mpsc::channel;
 
 use anyhow::{Context, Result};
-use pitchline_core::camera::Calibration;
-use pitchline_core::manifest::{FrameRecord, Recording};
-use pitchline_core::region::ImageSet;
-use pitchline_core::scan::Light;
+use pitchline_imaging::frame::Light;
+use pitchline_optics::camera::Calibration;
+use pitchline_scan::manifest::{FrameRecord, Recording};
+use pitchline_scan::region::ImageSet;
 use pitchline_vision::{Detector, Searched, Series, group};
 use thread_priority::{ThreadPriority, set_current_thread_priority};
 

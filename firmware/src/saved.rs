@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use pitchline_core::files;
+use pitchline_files as files;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result, ensure};
-use pitchline_core::files;
-use pitchline_core::manifest::{self, Recording};
+use pitchline_files as files;
+use pitchline_scan::manifest::{self, Recording};
 
 const PREFIX: &str = "scan-";
 const CHECK_PASSED: &str = "check-passed";

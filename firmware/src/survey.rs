@@ -3,14 +3,14 @@
 use anyhow::{Context, Result, ensure};
 use nalgebra::{Point2, Point3};
 use pitchline_calibration::pins::check_backlight;
-use pitchline_core::camera::View;
-use pitchline_core::device::Board;
-use pitchline_core::intake::Photo;
-use pitchline_core::interval::Interval;
-use pitchline_core::scan::Light;
-use pitchline_core::stats::median;
-use pitchline_core::units::Millimetres;
-use pitchline_vision::locate;
+use pitchline_devices::Board;
+use pitchline_imaging::frame::Light;
+use pitchline_imaging::intake::Photo;
+use pitchline_locate::locate;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::median;
+use pitchline_numerics::units::Millimetres;
+use pitchline_optics::camera::View;
 
 use crate::machine::Rig;
 

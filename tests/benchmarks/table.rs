@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use pitchline_core::manifest::Recording;
 use pitchline_rig::service::{Reply, Request, Task};
+use pitchline_scan::manifest::Recording;
 
 use crate::rig::{certify, start};
 use crate::station::Host;
@@ -87,12 +87,12 @@ impl Table {
 
     fn station(&self) {
         let host = Host::start("");
-        let (courier, data, mut serial) = (host.pair("A"), format!("--data {}", host.data("").display()), 0);
+        let (host_client, data, mut serial) = (host.pair("A"), format!("--data {}", host.data("").display()), 0);
         for scan in ["44-frames", "440-frames"] {
             let mut recording = Recording::load(&self.folder.join(scan)).unwrap();
             (serial, recording.manifest.job.part) = (serial + 1, Some("stud".to_owned()));
             let (started, megabytes) = (Instant::now(), recording.files.concat().len() >> 20);
-            courier
+            host_client
                 .send(&recording, |_| self.row(&format!("transfer of {scan}, {megabytes} MB"), started.elapsed(), None))
                 .unwrap();
         }

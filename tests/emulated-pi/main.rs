@@ -8,10 +8,10 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use guest::Guest;
-use pitchline_core::manifest::Manifest;
 use pitchline_rig::certificate::UNCALIBRATED;
 use pitchline_rig::config::{Config, Pins};
 use pitchline_rig::cycle::TURN_NOT_CLOSED;
+use pitchline_scan::manifest::Manifest;
 use serde_json::Value;
 
 use crate::support::PROGRAM;
@@ -58,13 +58,15 @@ fn start_service(guest: &Guest) {
 fn press(guest: &Guest, pins: Pins) {
     std::thread::sleep(Duration::from_millis(500));
     guest.header().drive(pins.button, false);
-    // It is let go at once, since holding it would abort.
-    let (started, busy) = (Instant::now(), pins.lamps.unwrap().busy);
-    while !guest.header().is_high(busy) && started.elapsed() < Duration::from_secs(60) {
+    // The busy lamp also blinks while a scan waits for the host, so only the motors tell that the press was taken.
+    let are_motors_on = || !guest.header().is_high(pins.stage.enable);
+    let started = Instant::now();
+    while !are_motors_on() {
+        assert!(started.elapsed() < Duration::from_secs(60), "the press was not taken: {}", guest.run("cat /log").1);
         std::thread::sleep(Duration::from_millis(10));
     }
+    // Holding it any longer would abort the scan.
     guest.header().drive(pins.button, true);
-    wait_until("the motors are on", guest, || !guest.header().is_high(pins.stage.enable));
 }
 
 fn is_at_rest(guest: &Guest, pins: Pins) -> bool {

@@ -6,10 +6,10 @@ use std::fs;
 
 use nalgebra::{Isometry3, Vector3};
 use pitchline_clouds::Point;
-use pitchline_core::measurement::{Measurement, Verdict};
-use pitchline_core::region::DefectKind;
-use pitchline_core::thread::{Hand, Size};
 use pitchline_formats::read_cloud;
+use pitchline_results::measurement::{Measurement, Verdict};
+use pitchline_scan::region::DefectKind;
+use pitchline_threads::{Hand, Size};
 use pitchline_twin::defect::Shape;
 use pitchline_twin::finish::Finish;
 use pitchline_twin::part::{Part, Spot};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pitchline_core::region::DefectKind;
+use pitchline_scan::region::DefectKind;
 
 use crate::support::*;
 

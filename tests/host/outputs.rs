@@ -17,7 +17,7 @@ fn a_users_own_file_is_never_replaced_and_an_earlier_result_is() {
     ];
     for (command, name) in commands {
         let own = folder.path().join(name);
-        pitchline_core::files::write(&own, b"mine").unwrap();
+        pitchline_files::write(&own, b"mine").unwrap();
         assert_refused(folder.path(), command, "is not Pitchline's to replace");
         assert_eq!(fs::read(&own).unwrap(), b"mine");
         fs::remove_file(&own).unwrap();

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use pitchline_core::measurement::Verdict::{self, Fail, Pass, Undecided};
-use pitchline_core::region::DefectKind;
-use pitchline_core::units::Millimetres;
+use pitchline_numerics::units::Millimetres;
+use pitchline_results::measurement::Verdict::{self, Fail, Pass, Undecided};
+use pitchline_scan::region::DefectKind;
 use pitchline_twin::finish::Finish;
 
 use crate::support::*;

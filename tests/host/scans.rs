@@ -5,10 +5,11 @@ use std::io::Cursor;
 use std::path::Path;
 
 use image::{DynamicImage, ImageFormat, RgbImage};
-use pitchline_core::manifest::{Job, Recording};
-use pitchline_core::measurement::{Measurement, Outcome, Verdict};
-use pitchline_core::region::DefectKind;
-use pitchline_core::scan::{Light, Scan};
+use pitchline_imaging::frame::Light;
+use pitchline_results::measurement::{Measurement, Outcome, Verdict};
+use pitchline_scan::manifest::{Job, Recording};
+use pitchline_scan::region::DefectKind;
+use pitchline_scan::scan::Scan;
 use pitchline_twin::defect::Shape;
 use pitchline_twin::part::Spot;
 use tempfile::tempdir;
@@ -198,6 +199,6 @@ fn reconstruct_puts_its_points_on_the_part() {
         let own = part.part_to_world.inverse_transform_point(point).cast::<f32>();
         f64::from((own.coords.xy().norm() - part.radius(Spot::under(&own))).abs())
     };
-    let median = pitchline_core::stats::median(points.iter().map(gap));
+    let median = pitchline_numerics::stats::median(points.iter().map(gap));
     assert!(points.len() > 10_000 && median < 0.06, "{} points, {median} mm off", points.len());
 }

@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use pitchline_clouds::Point;
-use pitchline_core::camera::{Calibration, Lens};
-use pitchline_core::manifest::{Job, Recording};
-use pitchline_core::measurement::Measurement;
-use pitchline_core::region::DefectKind;
-use pitchline_core::thread::Hand;
-use pitchline_core::units::Millimetres;
+use pitchline_numerics::units::Millimetres;
+use pitchline_optics::camera::{Calibration, Intrinsics};
+use pitchline_results::measurement::Measurement;
 use pitchline_rig::config::Config;
 use pitchline_rig::machine::Rig;
+use pitchline_scan::manifest::{Job, Recording};
+use pitchline_scan::region::DefectKind;
+use pitchline_threads::Hand;
 use pitchline_twin::board::{Bench, Twin};
 use pitchline_twin::defect::Defect;
 use pitchline_twin::finish::Finish;
@@ -51,7 +51,7 @@ pub fn scan_on(part: &Part, stations: &[Millimetres], change: fn(&mut Bench)) ->
 }
 
 pub fn rig_on(part: &Part, change: impl FnOnce(&mut Config)) -> (Twin, Rig<Twin>) {
-    let lens = Lens { radial: [-0.8, 0.0, 0.0], ..Lens::pinhole(500, 440, 5500.0) };
+    let lens = Intrinsics { radial: [-0.8, 0.0, 0.0], ..Intrinsics::pinhole(500, 440, 5500.0) };
     let mut config = Config::calibrated(Calibration::square_on(lens, Millimetres(110.0)), Millimetres(10.0)).unwrap();
     config.plan.front_views = 24;
     change(&mut config);

@@ -4,8 +4,8 @@ use std::f64::consts::PI;
 use std::fs;
 
 use image::{GrayImage, ImageBuffer, Luma};
-use pitchline_core::measurement::{Measurement, Verdict};
-use pitchline_core::region::DefectKind;
+use pitchline_results::measurement::{Measurement, Verdict};
+use pitchline_scan::region::DefectKind;
 use pitchline_specimens::dice;
 use pitchline_specimens::tiles::{Fault, Maps, Tile};
 use rand::prelude::*;

@@ -6,11 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use pitchline_core::manifest::Recording;
 use pitchline_rig::certificate::{Certificate, Time};
 use pitchline_rig::config::Config;
 use pitchline_rig::jobs::Jobs;
 use pitchline_rig::service::Service;
+use pitchline_scan::manifest::Recording;
 use pitchline_twin::board::{Bench, Fault, Twin};
 use pitchline_vision::Detector;
 use rand::prelude::*;

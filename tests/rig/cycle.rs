@@ -4,12 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use pitchline_core::manifest::Job;
-use pitchline_core::measurement::Verdict;
-use pitchline_core::scan::Light;
-use pitchline_core::units::{Millimetres, Radians, Steps};
+use pitchline_imaging::frame::Light;
+use pitchline_numerics::units::{Millimetres, Radians, Steps};
+use pitchline_results::measurement::Verdict;
 use pitchline_rig::cycle::{State, TURN_NOT_CLOSED};
 use pitchline_rig::machine::{Rig, Signal};
+use pitchline_scan::manifest::Job;
 use pitchline_twin::board::{Fault, Twin};
 use pitchline_twin::finish::Finish;
 use pitchline_twin::studio::Lights;

@@ -3,10 +3,10 @@
 use std::fs;
 use std::process::Command;
 
-use pitchline_core::camera::{Calibration, Lens};
-use pitchline_core::region::DefectKind;
-use pitchline_core::thread::Hand;
-use pitchline_core::units::{Millimetres, Radians};
+use pitchline_numerics::units::{Millimetres, Radians};
+use pitchline_optics::camera::{Calibration, Intrinsics};
+use pitchline_scan::region::DefectKind;
+use pitchline_threads::Hand;
 use pitchline_twin::defect::Defect;
 use pitchline_twin::finish::Finish;
 use pitchline_twin::part::{Part, Spot};
@@ -23,7 +23,7 @@ pub fn rusty_photo() -> Vec<u8> {
     for angle in [0.0, 1.6, 3.2, 4.8] {
         part.defects.push(Defect::random(DefectKind::Corrosion, &part, Spot { angle, height: -6.0 }, random));
     }
-    let calibration = Calibration::square_on(Lens::pinhole(256, 256, 2800.0), Millimetres(110.0));
+    let calibration = Calibration::square_on(Intrinsics::pinhole(256, 256, 2800.0), Millimetres(110.0));
     let view = calibration.view(Radians(0.0), Millimetres(9.0));
     render(&part, &Studio::default(), &view, Lights::FRONT, 0).jpeg(92).unwrap()
 }

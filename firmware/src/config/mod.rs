@@ -5,9 +5,9 @@ mod rules;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use pitchline_core::camera::{Calibration, Lens};
-use pitchline_core::files;
-use pitchline_core::units::{Gearing, Millimetres};
+use pitchline_files as files;
+use pitchline_numerics::units::{Gearing, Millimetres};
+use pitchline_optics::camera::{Calibration, Intrinsics};
 use serde::Deserialize;
 
 pub const EXAMPLE: &str = include_str!("../../rig.toml");
@@ -205,7 +205,7 @@ impl Config {
 
     /// The calibration that is given, or else a guess that is enough to move and take pictures by.
     pub fn geometry(&self) -> Calibration {
-        let lens = Lens::pinhole(self.picture.width, self.picture.height, 5.0 * f64::from(self.picture.width));
+        let lens = Intrinsics::pinhole(self.picture.width, self.picture.height, 5.0 * f64::from(self.picture.width));
         self.calibration.unwrap_or(Calibration::square_on(lens, Millimetres(110.0)))
     }
 }

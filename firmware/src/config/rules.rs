@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, bail};
-use pitchline_core::manifest::MOST_FRAMES;
-use toml::de::DeValue;
-use toml::{Spanned, de::DeTable};
+use pitchline_scan::manifest::MOST_FRAMES;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use super::Config;
 

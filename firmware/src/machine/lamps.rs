@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pitchline_core::measurement::Verdict;
+use pitchline_results::measurement::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Signal {

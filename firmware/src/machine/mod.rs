@@ -2,8 +2,8 @@
 
 mod guard;
 mod lamps;
-mod likeness;
 mod motion;
+mod motion_estimate;
 mod ramp;
 mod stepper;
 
@@ -15,18 +15,18 @@ use embedded_hal::digital::OutputPin;
 use embedded_hal::pwm::SetDutyCycle;
 pub use guard::{Aborted, Guard, STOPPED};
 pub use lamps::Signal;
-pub use likeness::Likeness;
-use pitchline_core::camera::Calibration;
-use pitchline_core::device::{Board, Camera, CameraSettings, Clock, Devices};
-use pitchline_core::intake::Photo;
-use pitchline_core::scan::Light;
+pub use motion_estimate::MotionEstimate;
+use pitchline_devices::{Board, Camera, CameraSettings, Clock, Devices};
+use pitchline_imaging::frame::Light;
+use pitchline_imaging::intake::Photo;
+use pitchline_optics::camera::Calibration;
 pub use stepper::Lateness;
 use stepper::Stepper;
 
 use crate::config::Config;
 
 const POLL_MS: u32 = 5;
-/// In a likeness's pixels, between two pictures that follow each other, and between those a turn apart.
+/// In a motion estimate's pixels, between two pictures that follow each other, and between those a turn apart.
 const STILL: f32 = 0.06;
 const SAME_POSE: f32 = 0.12;
 const LONGEST_SETTLING: Duration = Duration::from_secs(5);
@@ -43,11 +43,11 @@ fn named<T>(result: Result<T, impl std::fmt::Debug>, device: &str) -> Result<T> 
 pub struct Still {
     pub file: Vec<u8>,
     pub photo: Photo,
-    pub likeness: Likeness,
+    pub motion: MotionEstimate,
 }
 
 /// Whether two pictures show the part in the same pose, as far as a chuck can repeat one.
-pub fn is_same_pose(first: &Likeness, second: &Likeness) -> bool {
+pub fn is_same_pose(first: &MotionEstimate, second: &MotionEstimate) -> bool {
     first.shift_from(second) < SAME_POSE
 }
 
@@ -162,16 +162,16 @@ impl<B: Board> Rig<B> {
     /// Takes pictures until two in a row are alike, and returns the second.
     pub fn photograph(&mut self) -> Result<Still> {
         self.wait(Duration::from_millis(self.config.plan.settle_ms.into()), |_| false)?;
-        let (end, mut before, mut tries) = (self.clock.now() + LONGEST_SETTLING, None::<Likeness>, 0);
+        let (end, mut before, mut tries) = (self.clock.now() + LONGEST_SETTLING, None::<MotionEstimate>, 0);
         loop {
             let file = self.snapshot()?;
             let trouble = match Photo::decode(&file, "the camera's frame") {
                 Ok(photo) => {
-                    let likeness = Likeness::of(&photo);
-                    if before.is_some_and(|before| likeness.shift_from(&before) < STILL) {
-                        return Ok(Still { file, photo, likeness });
+                    let motion = MotionEstimate::of(&photo);
+                    if before.is_some_and(|before| motion.shift_from(&before) < STILL) {
+                        return Ok(Still { file, photo, motion });
                     }
-                    before = Some(likeness);
+                    before = Some(motion);
                     "the picture does not come to rest: tighten the camera and the chuck, and stand the rig on something firm"
                 }
                 Err(_) => "the camera sends damaged frames: check its cable, and give it a USB port of its own",

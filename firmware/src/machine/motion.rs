@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 use embedded_hal::digital::InputPin;
-use pitchline_core::camera::View;
-use pitchline_core::device::Board;
-use pitchline_core::units::{Millimetres, Radians, Steps};
+use pitchline_devices::Board;
+use pitchline_numerics::units::{Millimetres, Radians, Steps};
+use pitchline_optics::camera::View;
 
 use super::{Rig, named};
 use crate::config::Pace;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use embedded_hal::digital::OutputPin;
-use pitchline_core::device::{Clock, StepperPins};
-use pitchline_core::units::Steps;
+use pitchline_devices::{Clock, StepperPins};
+use pitchline_numerics::units::Steps;
 
 use super::{named, ramp};
 use crate::config::Pace;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use pitchline_core::device::{Camera, CameraSettings, Clock};
-use pitchline_core::intake::encode_jpeg;
+use pitchline_devices::{Camera, CameraSettings, Clock};
+use pitchline_imaging::intake::encode_jpeg;
 use v4l::buffer::{Flags, Type};
 use v4l::format::Quantization;
 use v4l::io::mmap::Stream;

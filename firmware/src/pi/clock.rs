@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use embedded_hal::delay::DelayNs;
-use pitchline_core::device::Clock;
+use pitchline_devices::Clock;
 use rustix::time::{ClockId, clock_gettime};
 use thread_priority::{
     RealtimeThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy, set_thread_priority_and_policy,

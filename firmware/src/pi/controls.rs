@@ -1,7 +1,7 @@
 //! Turns off all that a camera does by itself, sets what the settings give, and reads it all back.
 
 use anyhow::{Context, Result, ensure};
-use pitchline_core::device::CameraSettings;
+use pitchline_devices::CameraSettings;
 use v4l::Device;
 use v4l::control::{Control, Value};
 

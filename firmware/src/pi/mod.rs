@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use camera::UsbCamera;
 use clock::SystemClock;
 use dimmer::Dimmer;
-use pitchline_core::device::{Board, Devices, StepperPins};
+use pitchline_devices::{Board, Devices, StepperPins};
 use rppal::gpio::{Gpio, InputPin, OutputPin};
 
 use crate::config::{Config, DriverPins};

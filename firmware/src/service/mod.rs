@@ -1,18 +1,18 @@
-//! The rig left running. One thread works the machine, and the others share a desk with it.
+//! The rig left running. One thread works the machine, and the others share a service with it.
 //!
 //! ```text
 //! button ------------------\
-//! socket <-> desk -> operator -> spool -> dispatch -> host
-//! host <-> presence -/  \------ lamps <- desk <- verdict
+//! socket <-> service -> worker -> spool -> dispatch -> host
+//! host <-> heartbeat -/  \------ lamps <- service <- verdict
 //! ```
 
-mod desk;
+mod client;
 mod dispatch;
-mod operator;
-mod presence;
+mod heartbeat;
+mod machine_worker;
 mod requests;
 mod socket;
-mod visitor;
+mod state;
 
 use std::fs::File;
 use std::os::unix::net::UnixStream;
@@ -23,13 +23,13 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use desk::Desk;
-use pitchline_core::device::{Board, Devices};
-use pitchline_core::files;
+use pitchline_devices::{Board, Devices};
+use pitchline_files as files;
 use pitchline_vision::Detector;
 pub use requests::{Preview, Reply, Request, Task};
 use sd_notify::NotifyState;
 pub use socket::Connection;
+use state::ServiceState;
 
 use crate::config::Config;
 use crate::machine::Rig;
@@ -39,9 +39,9 @@ pub type Log = dyn Fn(&str) + Send + Sync;
 
 /// Dropping it stops the rig.
 pub struct Service {
-    desk: Arc<Desk>,
+    service: Arc<ServiceState>,
     heartbeats: Arc<AtomicU64>,
-    operator: Option<JoinHandle<Result<()>>>,
+    worker: Option<JoinHandle<Result<()>>>,
     helpers: Vec<JoinHandle<Result<()>>>,
     socket: Option<PathBuf>,
     _only_service: File,
@@ -66,42 +66,42 @@ impl Service {
     ) -> Result<Self> {
         let only_service = lock(&config)?;
         let rig = Rig::new(config.clone(), open(&config)?)?;
-        let desk = Arc::new(Desk::open(config, pairing, rig.guard.shutdown.clone(), log)?);
-        let helper = |work: fn(&Arc<Desk>) -> Result<()>| {
-            let desk = desk.clone();
-            std::thread::spawn(move || work(&desk))
+        let service = Arc::new(ServiceState::open(config, pairing, rig.guard.shutdown.clone(), log)?);
+        let helper = |work: fn(&Arc<ServiceState>) -> Result<()>| {
+            let service = service.clone();
+            std::thread::spawn(move || work(&service))
         };
         let (helpers, heartbeats, own) =
-            (vec![helper(dispatch::run), helper(presence::run)], rig.guard.heartbeats.clone(), desk.clone());
-        let operator = Some(std::thread::spawn(move || operator::run(rig, &detector, &own)));
-        Ok(Self { desk, heartbeats, operator, helpers, socket: None, _only_service: only_service })
+            (vec![helper(dispatch::run), helper(heartbeat::run)], rig.guard.heartbeats.clone(), service.clone());
+        let worker = Some(std::thread::spawn(move || machine_worker::run(rig, &detector, &own)));
+        Ok(Self { service, heartbeats, worker, helpers, socket: None, _only_service: only_service })
     }
 
     /// Only this user and its group can open the socket.
     pub fn listen(&mut self, path: &Path) -> Result<()> {
-        let (listener, desk) = (socket::bind(path)?, self.desk.clone());
+        let (listener, service) = (socket::bind(path)?, self.service.clone());
         self.socket = Some(path.to_owned());
-        self.helpers.push(std::thread::spawn(move || socket::accept(&listener, &desk)));
+        self.helpers.push(std::thread::spawn(move || socket::accept(&listener, &service)));
         Ok(())
     }
 
     /// As through the socket, from within this program.
     pub fn ask(&self, request: &Request) -> Result<Connection> {
-        let ((near, far), desk) = (UnixStream::pair()?, self.desk.clone());
-        std::thread::spawn(move || socket::attend(far, &desk));
+        let ((near, far), service) = (UnixStream::pair()?, self.service.clone());
+        std::thread::spawn(move || socket::attend(far, &service));
         Connection::over(near, request)
     }
 
     /// The rig comes to rest and the service ends when this is set.
     pub fn shutdown(&self) -> Arc<AtomicBool> {
-        self.desk.shutdown.clone()
+        self.service.shutdown.clone()
     }
 
-    /// Returns at the shutdown, or when a thread has died. Feeds systemd's watchdog while the operator is not stuck.
+    /// Returns at the shutdown, or when a thread has died. Feeds systemd's watchdog while the worker is not stuck.
     pub fn run(&self) -> Result<()> {
         sd_notify::notify(&[NotifyState::Ready])?;
         for tick in (0..20).cycle() {
-            if self.operator.iter().chain(&self.helpers).any(JoinHandle::is_finished) {
+            if self.worker.iter().chain(&self.helpers).any(JoinHandle::is_finished) {
                 break;
             }
             if tick == 0 && self.heartbeats.swap(0, Ordering::Relaxed) > 0 {
@@ -115,8 +115,8 @@ impl Service {
     /// Brings the rig to rest, and tells why a thread has died.
     /// Helpers may be waiting on the network. They hold nothing that a power cut would not also take, and are left.
     pub fn stop(&mut self) -> Result<()> {
-        self.desk.shutdown.store(true, Ordering::Relaxed);
-        let ended = self.operator.take().into_iter().chain(self.helpers.drain(..).filter(JoinHandle::is_finished));
+        self.service.shutdown.store(true, Ordering::Relaxed);
+        let ended = self.worker.take().into_iter().chain(self.helpers.drain(..).filter(JoinHandle::is_finished));
         let outcomes: Vec<_> =
             ended.map(|thread| thread.join().unwrap_or(Err(anyhow!("a thread of the rig panicked")))).collect();
         self.socket.take().map(std::fs::remove_file);

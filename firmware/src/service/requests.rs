@@ -1,8 +1,8 @@
 //! What a command asks of the running rig, and what it hears back. Both ends are one program, so nothing is versioned.
 
-use pitchline_core::measurement::Measurement;
-use pitchline_core::scan::Light;
+use pitchline_imaging::frame::Light;
 use pitchline_link::Assignment;
+use pitchline_results::measurement::Measurement;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]

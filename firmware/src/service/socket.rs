@@ -15,10 +15,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::desk::Desk;
-use super::visitor::Visitor;
+use super::client::Client;
+use super::state::ServiceState;
 use super::{Reply, Request};
-use crate::courier::Courier;
+use crate::host_client::HostClient;
 
 const LONGEST_REQUEST: u64 = 1 << 20;
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -45,32 +45,35 @@ pub fn bind(path: &Path) -> Result<UnixListener> {
     bind().with_context(|| format!("the socket {} cannot be made: try another --socket", path.display()))
 }
 
-pub fn accept(listener: &UnixListener, desk: &Arc<Desk>) -> Result<()> {
+pub fn accept(listener: &UnixListener, service: &Arc<ServiceState>) -> Result<()> {
     loop {
-        match (listener.accept(), desk.clone()) {
-            (Ok((stream, _)), desk) => drop(std::thread::spawn(move || attend(stream, &desk))),
+        match (listener.accept(), service.clone()) {
+            (Ok((stream, _)), service) => drop(std::thread::spawn(move || attend(stream, &service))),
             _ => std::thread::sleep(Duration::from_millis(100)),
         }
     }
 }
 
-pub fn attend(stream: UnixStream, desk: &Desk) -> Result<()> {
+pub fn attend(stream: UnixStream, service: &ServiceState) -> Result<()> {
     stream.set_read_timeout(Some(PATIENCE)).and_then(|()| stream.set_write_timeout(Some(PATIENCE)))?;
     let (mut reader, mut line) = (BufReader::new(&stream), String::new());
     reader.by_ref().take(LONGEST_REQUEST).read_line(&mut line)?;
     let outcome = match serde_json::from_str(&line).context("the service is of another version: restart it") {
         Err(error) => Err(error),
-        Ok(Request::Status) => desk.status(),
+        Ok(Request::Status) => service.status(),
         Ok(Request::Assign(assignment)) => {
-            let jobs = &mut desk.state().jobs;
+            let jobs = &mut service.state().jobs;
             jobs.assign(assignment).map(|()| (format!("Job: {}", jobs.current().job), true))
         }
-        Ok(Request::Pair { code, host }) => Courier::pair(host.or(desk.config.host.clone()), &code)
-            .and_then(|courier| courier.save(&desk.pairing).map(|()| (format!("Paired with {courier}"), true))),
+        Ok(Request::Pair { code, host }) => {
+            HostClient::pair(host.or(service.config.host.clone()), &code).and_then(|host_client| {
+                host_client.save(&service.pairing).map(|()| (format!("Paired with {host_client}"), true))
+            })
+        }
         Ok(Request::Do(task)) => {
-            let (visitor, replies) = Visitor::new();
-            let (says_go_on, has_left) = (visitor.says_go_on.clone(), visitor.has_left.clone());
-            let begun = desk.state().begin(task, visitor);
+            let (client, replies) = Client::new();
+            let (says_go_on, has_left) = (client.says_go_on.clone(), client.has_left.clone());
+            let begun = service.state().begin(task, client);
             if let Err(busy) = begun {
                 return send(&stream, &Reply::of(Err(busy)));
             }
@@ -83,7 +86,8 @@ pub fn attend(stream: UnixStream, desk: &Desk) -> Result<()> {
                 loop {
                     match replies.recv_timeout(Duration::from_millis(200)) {
                         Ok(reply) if send(&stream, &reply).is_ok() && !reply.is_last() => {}
-                        Err(RecvTimeoutError::Timeout) if !desk.is_closing() && !has_left.load(Ordering::Relaxed) => {}
+                        Err(RecvTimeoutError::Timeout)
+                            if !service.is_closing() && !has_left.load(Ordering::Relaxed) => {}
                         _ => return Ok(stream.shutdown(Shutdown::Both)?),
                     }
                 }

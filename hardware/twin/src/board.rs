@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use embedded_hal::delay::DelayNs;
 use embedded_hal::{digital, pwm};
-use pitchline_core::camera::Calibration;
-use pitchline_core::device::{Board, CameraSettings, Clock, Devices, StepperPins};
-use pitchline_core::units::{Gearing, Millimetres, Radians, Steps};
+use pitchline_devices::{Board, CameraSettings, Clock, Devices, StepperPins};
+use pitchline_numerics::units::{Gearing, Millimetres, Radians, Steps};
+use pitchline_optics::camera::Calibration;
 
 use crate::camera::Shutter;
 use crate::part::Part;

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use pitchline_core::device::{Camera, CameraSettings};
-use pitchline_core::intake::encode_jpeg;
-use pitchline_core::plane::Plane;
-use pitchline_core::units::{Millimetres, Radians, Steps};
+use pitchline_devices::{Camera, CameraSettings};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::encode_jpeg;
+use pitchline_numerics::units::{Millimetres, Radians, Steps};
 use rand::prelude::*;
 use rand_distr::StandardNormal;
 
@@ -25,7 +25,7 @@ pub(crate) struct Shutter {
     scenes: u64,
     captures: u64,
     /// A scene that is photographed again only gets new noise.
-    last: Option<((Steps, Steps, Lights), [Plane; 3])>,
+    last: Option<((Steps, Steps, Lights), [FloatImage; 3])>,
 }
 
 impl Bench {
@@ -38,7 +38,7 @@ impl Bench {
         (self.chuck.position, self.stage.position, self.lights)
     }
 
-    fn expose(&mut self, swing: f64) -> Result<[Plane; 3]> {
+    fn expose(&mut self, swing: f64) -> Result<[FloatImage; 3]> {
         let (frame, mut studio) = (self.shutter.scenes, self.studio.clone());
         match self.fault {
             Some(Fault::CameraFailsAtFrame(at)) if at == frame => bail!("the camera sends no frame"),

@@ -7,11 +7,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use nalgebra::{Translation3, UnitQuaternion};
-use pitchline_core::camera::{Calibration, Lens};
-use pitchline_core::region::{DefectKind, PixelBox};
-use pitchline_core::thread::{Hand, Size};
-use pitchline_core::units::{Millimetres, Radians};
-use pitchline_core::{files, yolo};
+use pitchline_files as files;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_numerics::units::{Millimetres, Radians};
+use pitchline_optics::camera::{Calibration, Intrinsics};
+use pitchline_scan::region::DefectKind;
+use pitchline_scan::yolo;
+use pitchline_threads::{Hand, Size};
 use rand::prelude::*;
 use rayon::prelude::*;
 
@@ -38,7 +40,7 @@ pub fn example(seed: u64) -> (Picture, Vec<(DefectKind, PixelBox)>) {
     if random.random_bool(0.15) {
         part.thread_length = (field * random.random_range(0.1..0.5) - height) as f32;
     }
-    let mut view = Calibration::square_on(Lens::pinhole(SIDE, SIDE, distance / pixel), Millimetres(distance))
+    let mut view = Calibration::square_on(Intrinsics::pinhole(SIDE, SIDE, distance / pixel), Millimetres(distance))
         .view(Radians(0.0), Millimetres(height));
     let slack = (diameter - field).abs() / 2.0 + 0.05 * field;
     let tilt = UnitQuaternion::from_euler_angles(random.random_range(-0.2..0.2), 0.0, random.random_range(-0.04..0.04));

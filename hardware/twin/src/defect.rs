@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use pitchline_core::region::DefectKind;
+use pitchline_scan::region::DefectKind;
 use rand::prelude::*;
 
 use crate::part::{Part, Spot, nearest};
@@ -211,7 +211,7 @@ impl Defect {
 
 #[cfg(test)]
 mod tests {
-    use pitchline_core::thread::Hand;
+    use pitchline_threads::Hand;
 
     use super::*;
     use crate::finish::Finish;

@@ -1,7 +1,7 @@
 //! How a rig as built differs from its drawing. Calibration has to find all of it out.
 
 use nalgebra::{Isometry3, Vector3};
-use pitchline_core::camera::Calibration;
+use pitchline_optics::camera::Calibration;
 use rand::prelude::*;
 
 use crate::board::Bench;

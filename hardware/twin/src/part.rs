@@ -3,8 +3,8 @@
 use std::f32::consts::{PI, TAU};
 
 use nalgebra::{Isometry3, Point3, Vector3};
-use pitchline_core::region::DefectKind;
-use pitchline_core::thread::{Hand, Size};
+use pitchline_scan::region::DefectKind;
+use pitchline_threads::{Hand, Size};
 use rand::prelude::*;
 
 use crate::defect::{Defect, Shape};

@@ -7,10 +7,11 @@ use std::f32::consts::TAU;
 use anyhow::Result;
 use image::RgbImage;
 use nalgebra::{Point2, Point3, Rotation3, Vector3};
-use pitchline_core::camera::View;
-use pitchline_core::intake::{encode_jpeg, luma};
-use pitchline_core::plane::Plane;
-use pitchline_core::region::{DefectKind, PixelBox};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::{encode_jpeg, luma};
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_optics::camera::View;
+use pitchline_scan::region::DefectKind;
 use rayon::prelude::*;
 
 use crate::part::Part;
@@ -60,12 +61,12 @@ struct Scene<'a> {
 }
 
 /// The light on the sensor.
-pub(crate) fn expose(part: &Part, studio: &Studio, view: &View, lights: Lights) -> [Plane; 3] {
+pub(crate) fn expose(part: &Part, studio: &Studio, view: &View, lights: Lights) -> [FloatImage; 3] {
     illuminate(part, studio, view, lights).0
 }
 
 /// Also returns what each pixel sees, and the gain on its light.
-fn illuminate(part: &Part, studio: &Studio, view: &View, lights: Lights) -> ([Plane; 3], Vec<Sample>, f32) {
+fn illuminate(part: &Part, studio: &Studio, view: &View, lights: Lights) -> ([FloatImage; 3], Vec<Sample>, f32) {
     let scene = Scene::new(part, studio, view, lights);
     let (width, height) = (view.lens.width as usize, view.lens.height as usize);
     let centre = |index: usize| Point2::new((index % width) as f64 + 0.5, (index / width) as f64 + 0.5);
@@ -89,7 +90,7 @@ fn illuminate(part: &Part, studio: &Studio, view: &View, lights: Lights) -> ([Pl
     scene.lay_lint(&mut samples);
     let gain = lights.front * scene.exposure();
     let channels = [0, 1, 2].map(|channel| {
-        let light = Plane::from_fn(width, height, |x, y| {
+        let light = FloatImage::from_fn(width, height, |x, y| {
             let sample = samples[y * width + x];
             let [right, down] = [(x, width), (y, height)].map(|(at, size)| 2.0 * at as f32 / size as f32 - 1.0);
             let evenness = 1.0 + studio.falloff[0] * right + studio.falloff[1] * down;
@@ -111,7 +112,7 @@ pub fn render(part: &Part, studio: &Studio, view: &View, lights: Lights, noise_s
     let (channels, samples, gain) = illuminate(part, studio, view, lights);
     let (width, height) = (channels[0].width, channels[0].height);
     let stains = LazyCell::new(|| {
-        Plane::from_fn(width, height, |x, y| samples[y * width + x].stain * gain)
+        FloatImage::from_fn(width, height, |x, y| samples[y * width + x].stain * gain)
             .blurred(studio.blur_px, studio.blur_px)
     });
     let is_stained = |cell: &&(usize, usize)| {

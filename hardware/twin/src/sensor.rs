@@ -1,8 +1,8 @@
 //! From the light that reaches the sensor to the camera's pixels.
 
 use image::RgbImage;
-use pitchline_core::intake::encode_srgb;
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::encode_srgb;
 use rand::prelude::*;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ const BLOOM_PX: f32 = 2.0;
 const SHARPENING_PX: f32 = 1.2;
 
 /// The lens's blur, and the bright's spill into the dark.
-pub fn focus(light: &Plane, studio: &Studio) -> Plane {
+pub fn focus(light: &FloatImage, studio: &Studio) -> FloatImage {
     let blurred = light.blurred(studio.blur_px, studio.blur_px);
     if studio.bloom == 0.0 {
         return blurred;
@@ -22,7 +22,7 @@ pub fn focus(light: &Plane, studio: &Studio) -> Plane {
 }
 
 /// Adds shot and read noise, applies the tone curve, and sharpens.
-pub fn develop(channels: &[Plane; 3], studio: &Studio, seed: u64) -> RgbImage {
+pub fn develop(channels: &[FloatImage; 3], studio: &Studio, seed: u64) -> RgbImage {
     let tone = |light: f32| studio.gamma.map_or_else(|| encode_srgb(light), |gamma| light.powf(gamma.recip()));
     // Indexed by the square root of the light, which is finer in the shadows, where a tone curve is.
     let levels: Vec<u8> = (0..=2047).map(|root| (255.0 * tone((root as f32 / 2047.0).powi(2))).round() as u8).collect();
@@ -37,7 +37,7 @@ pub fn develop(channels: &[Plane; 3], studio: &Studio, seed: u64) -> RgbImage {
         }
     });
     if studio.sharpening > 0.0 {
-        let green = Plane { width, height, values: pixels.pixels().map(|pixel| pixel[1].into()).collect() };
+        let green = FloatImage { width, height, values: pixels.pixels().map(|pixel| pixel[1].into()).collect() };
         let detail = green.zip(&green.blurred(SHARPENING_PX, SHARPENING_PX), |own, around| own - around);
         for (pixel, detail) in pixels.pixels_mut().zip(detail.values) {
             pixel.0 = pixel.0.map(|level| (f32::from(level) + studio.sharpening * detail + 0.5) as u8);

@@ -2,8 +2,8 @@
 
 use nalgebra::{Isometry3, Point2, Vector2, Vector3};
 use pitchline_calibration::target::{self, COLUMNS};
-use pitchline_core::camera::{Ray, View};
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_optics::camera::{Ray, View};
 use rand::prelude::*;
 use rayon::prelude::*;
 
@@ -94,14 +94,14 @@ impl Standard {
     }
 
     /// The light on the sensor.
-    pub fn expose(&self, studio: &Studio, view: &View, lights: Lights) -> [Plane; 3] {
+    pub fn expose(&self, studio: &Studio, view: &View, lights: Lights) -> [FloatImage; 3] {
         let (width, height) = (view.lens.width as usize, view.lens.height as usize);
         let corner = |index: usize| Point2::new(index % (width + 1), index / (width + 1)).cast();
         let corners: Vec<_> =
             (0..(width + 1) * (height + 1)).into_par_iter().map(|index| self.place(view, corner(index))).collect();
         let at = |place: Point2<f64>| self.brightness(place, studio, lights);
         let levels: Vec<f32> = corners.par_iter().map(|place| at(*place)).collect();
-        let light = Plane::from_fn(width, height, |x, y| {
+        let light = FloatImage::from_fn(width, height, |x, y| {
             let [first, right, below, last] = [0, 1, width + 1, width + 2].map(|step| y * (width + 1) + x + step);
             let within = |sample: u32| {
                 let [across, down] =

@@ -6,8 +6,8 @@ use nalgebra::{IsometryMatrix3, Rotation3, Vector3};
 use pitchline_clouds::outline::{Rectangle, hull};
 use pitchline_clouds::shape::Shape;
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::stats::median;
 use pitchline_metrology::helicoid::axis_frame;
+use pitchline_numerics::stats::median;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Chart {

@@ -1,7 +1,7 @@
 //! Sorts the profile matrix's columns into a part's basic components, and cleans the components' boundaries.
 
 use nalgebra::{DMatrix, DVector};
-use pitchline_core::stats::{Spread, quantile};
+use pitchline_numerics::stats::{Spread, quantile};
 
 const MOST_COMPONENTS: usize = 6;
 const ROUNDS: usize = 20;

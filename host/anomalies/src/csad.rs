@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 use pitchline_clouds::Point;
-use pitchline_core::stats::median;
+use pitchline_numerics::stats::median;
 use rayon::prelude::*;
 
 use crate::chart::Chart;

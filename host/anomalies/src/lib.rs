@@ -22,8 +22,8 @@ use pitchline_clouds::motion::Facet;
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::stats::median;
 use pitchline_metrology::helicoid::axis_frame;
+use pitchline_numerics::stats::median;
 use rayon::prelude::*;
 
 pub const FEWEST_POINTS: usize = 1000;

@@ -6,7 +6,7 @@ use pitchline_clouds::everywhere::Reach;
 use pitchline_clouds::extent::{Extent, floor_depth};
 use pitchline_clouds::neighbours::{Neighbour, Neighbours};
 use pitchline_clouds::shape::Shape;
-use pitchline_core::stats::{median, quantile};
+use pitchline_numerics::stats::{median, quantile};
 
 use crate::{Deviation, SIGMAS};
 

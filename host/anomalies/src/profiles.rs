@@ -2,8 +2,8 @@
 
 use nalgebra::DMatrix;
 use pitchline_clouds::spline::{Knots, curve};
-use pitchline_core::interval::Interval;
-use pitchline_core::stats::quantile;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::quantile;
 use rayon::prelude::*;
 
 const MOST_PROFILES: usize = 64;

@@ -7,7 +7,7 @@ use nalgebra::{Point2, Vector2};
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::stats::{biweight, median, noise, quantile};
+use pitchline_numerics::stats::{biweight, median, noise, quantile};
 use rayon::prelude::*;
 
 const FEWEST_MEMBERS: usize = 28;

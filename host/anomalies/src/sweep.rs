@@ -4,8 +4,8 @@ use std::f64::consts::TAU;
 
 use nalgebra::{IsometryMatrix3, Point2, SMatrix, SVector, Vector2, Vector3};
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::stats::biweight;
-use pitchline_metrology::helicoid::Swell;
+use pitchline_metrology::helicoid::TaperAndLobing;
+use pitchline_numerics::stats::biweight;
 use rayon::prelude::*;
 
 use crate::section::{Section, Swept};
@@ -30,12 +30,12 @@ pub enum Motion {
 pub struct Sweep {
     pub world_to_axis: IsometryMatrix3<f64>,
     pub motion: Motion,
-    swell: Swell,
+    swell: TaperAndLobing,
 }
 
 impl Sweep {
     pub fn new(world_to_axis: IsometryMatrix3<f64>, motion: Motion) -> Self {
-        Self { world_to_axis, motion, swell: Swell::default() }
+        Self { world_to_axis, motion, swell: TaperAndLobing::default() }
     }
 
     pub fn undo(&self, point: &Point) -> Swept {
@@ -114,6 +114,6 @@ impl Sweep {
             other => (other, 0.0),
         };
         let lobes = std::array::from_fn(|term| self.swell.lobes[term] + change[4 + term]);
-        Self { world_to_axis: moved * self.world_to_axis, motion, swell: Swell { taper, lobes } }
+        Self { world_to_axis: moved * self.world_to_axis, motion, swell: TaperAndLobing { taper, lobes } }
     }
 }

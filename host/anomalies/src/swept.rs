@@ -2,9 +2,9 @@
 
 use nalgebra::IsometryMatrix3;
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::interval::Interval;
-use pitchline_core::stats::quantile;
 use pitchline_metrology::fit::first_guess;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::quantile;
 use rayon::prelude::*;
 
 use crate::chart::Chart;

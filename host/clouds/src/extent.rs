@@ -1,7 +1,7 @@
 //! The size of a defect, from its points.
 
 use nalgebra::Vector3;
-use pitchline_core::interval::Interval;
+use pitchline_numerics::interval::Interval;
 
 use crate::Point;
 use crate::shape::Shape;

@@ -1,6 +1,6 @@
 //! Four figures that describe a cloud's quality.
 
-use pitchline_core::interval::Interval;
+use pitchline_numerics::interval::Interval;
 use rayon::prelude::*;
 
 use crate::neighbours::Neighbours;

@@ -4,7 +4,7 @@
 //! (Pottmann and Randrup 1998). That is linear, so any patch of a thread or of a turned part yields the axis.
 
 use nalgebra::{Matrix3, Matrix6, Vector3, Vector6};
-use pitchline_core::stats::{biweight, noise};
+use pitchline_numerics::stats::{biweight, noise};
 
 use crate::Point;
 use crate::shape::Shape;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::num::NonZero;
 
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
-use pitchline_core::stats::median;
+use pitchline_numerics::stats::median;
 use rayon::prelude::*;
 
 use crate::{Point, thinned};

@@ -1,7 +1,7 @@
 //! The outline of points in a plane.
 
 use nalgebra::{Point2, Rotation2};
-use pitchline_core::interval::Interval;
+use pitchline_numerics::interval::Interval;
 
 /// The corners of the convex hull, in order (Andrew 1979).
 pub fn hull(mut points: Vec<Point2<f64>>) -> Vec<Point2<f64>> {

@@ -1,8 +1,8 @@
 //! Cubic B-splines with even knots: curves, and the smooth surface that most of a cloud lies on.
 
 use nalgebra::{DMatrix, DVector};
-use pitchline_core::interval::Interval;
-use pitchline_core::stats::{biweight, noise};
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{biweight, noise};
 use rayon::prelude::*;
 
 /// The numbers of spans that a surface may have along each side.

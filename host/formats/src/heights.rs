@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{DynamicImage, GrayImage};
-use pitchline_core::files;
-use pitchline_core::intake::{MOST_PIXELS, decode_picture};
-use pitchline_core::plane::Plane;
+use pitchline_files as files;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::{MOST_PIXELS, decode_picture};
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
@@ -16,7 +16,7 @@ use crate::matrix;
 
 /// As the file has them: NaN for no return, and lengths in millimetres.
 pub struct RawHeights {
-    pub values: Plane,
+    pub values: FloatImage,
     /// From column to column, and from row to row.
     pub steps: [Option<f64>; 2],
     /// The height of one unit of `values`.
@@ -40,10 +40,10 @@ pub fn read_heights(path: &Path) -> Result<RawHeights> {
 }
 
 /// Any picture as grey levels from 0 to 1, with all its bits.
-pub fn read_luminance(path: &Path) -> Result<Plane> {
+pub fn read_luminance(path: &Path) -> Result<FloatImage> {
     let grey = decode_picture(&files::read(path)?, &path.display().to_string())?.into_luma16();
     let values = grey.iter().map(|&level| f32::from(level) / 65535.0).collect();
-    Ok(Plane { width: grey.width() as usize, height: grey.height() as usize, values })
+    Ok(FloatImage { width: grey.width() as usize, height: grey.height() as usize, values })
 }
 
 pub fn write_mask(path: &Path, mask: &GrayImage) -> Result<()> {
@@ -60,9 +60,9 @@ fn read_png(picture: DynamicImage) -> Result<RawHeights> {
     Ok(RawHeights { values: zero_blanked([grey.width(), grey.height()], values), steps: [None; 2], z_step: None })
 }
 
-fn zero_blanked([width, height]: [u32; 2], mut values: Vec<f32>) -> Plane {
+fn zero_blanked([width, height]: [u32; 2], mut values: Vec<f32>) -> FloatImage {
     values.iter_mut().filter(|value| **value == 0.0).for_each(|value| *value = f32::NAN);
-    Plane { width: width as usize, height: height as usize, values }
+    FloatImage { width: width as usize, height: height as usize, values }
 }
 
 fn read_tiff(bytes: &[u8]) -> Result<RawHeights> {
@@ -90,7 +90,7 @@ fn read_tiff(bytes: &[u8]) -> Result<RawHeights> {
         _ => bail!("its values are neither 16-bit levels nor floats, so it is a picture and no height map"),
     };
     ensure!(values.len() as u64 == count, "it has several channels, and a height map has one");
-    let mut values = Plane { width: width as usize, height: height as usize, values };
+    let mut values = FloatImage { width: width as usize, height: height as usize, values };
     if values.values.iter().all(|&value| value >= 0.0 || value.is_nan()) {
         values = zero_blanked([width, height], values.values);
     }
@@ -98,7 +98,7 @@ fn read_tiff(bytes: &[u8]) -> Result<RawHeights> {
 }
 
 /// Profilers mark a missing return with a run of nines such as -99.9999 or -999.997, or with their type's lowest value.
-fn blank_sentinels(heights: &mut Plane) {
+fn blank_sentinels(heights: &mut FloatImage) {
     let is_sentinel = |value: f32| {
         let is_nines = |nines: f32| (0.0..=nines * 1e-4).contains(&(nines + value)) || value == 1.0 - nines;
         !value.is_finite()

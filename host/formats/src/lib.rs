@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use heights::{RawHeights, read_heights, read_luminance, write_mask};
 use mesh::Mesh;
 use nalgebra::Point3;
-use pitchline_core::files;
+use pitchline_files as files;
 pub use unit::Unit;
 pub use write::{PLY_COMMENT, write_cloud, write_normals, write_scored, write_splats};
 

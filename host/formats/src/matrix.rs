@@ -1,8 +1,8 @@
 //! Height maps as text: a bare matrix, or one with the header that Keyence or Gocator software writes.
 
 use anyhow::{Context, Result, ensure};
-use pitchline_core::intake::MOST_PIXELS;
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::MOST_PIXELS;
 
 use crate::Unit;
 use crate::heights::RawHeights;
@@ -119,7 +119,7 @@ pub fn read(text: &str) -> Result<RawHeights> {
         && (reader.is_finished || !reader.in_gocator_file);
     ensure!(is_whole, "it is cut short after {rows} rows");
     Ok(RawHeights {
-        values: Plane { width, height: rows, values },
+        values: FloatImage { width, height: rows, values },
         steps: [step_of(&reader.xs, "x")?.or(reader.step), step_of(&reader.ys, "y")?.or(reader.step)],
         z_step: reader.unit,
     })

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use nalgebra::Point3;
-use pitchline_core::files;
+use pitchline_files as files;
 use pitchline_splats::Splat;
 
 pub const PLY_COMMENT: &str = "comment written by Pitchline";

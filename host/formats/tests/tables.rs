@@ -174,7 +174,8 @@ fn a_matrix_reads_alike_however_it_was_saved() {
 
 #[test]
 fn a_float_tiff_keeps_its_heights_and_its_metric_resolution() {
-    use tiff::encoder::{Rational, TiffEncoder, colortype::Gray32Float};
+    use tiff::encoder::colortype::Gray32Float;
+    use tiff::encoder::{Rational, TiffEncoder};
     let mut bytes = std::io::Cursor::new(Vec::new());
     let mut encoder = TiffEncoder::new(&mut bytes).unwrap();
     let mut picture = encoder.new_image::<Gray32Float>(2, 2).unwrap();

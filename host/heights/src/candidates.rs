@@ -2,8 +2,8 @@
 
 use pitchline_clouds::Point;
 use pitchline_clouds::entropy::least_entropy;
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::Spread;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::Spread;
 use rayon::prelude::*;
 
 use crate::density::Limits;
@@ -14,7 +14,7 @@ const REACH: usize = 4;
 const SIGMAS: f64 = 6.0;
 
 /// The normal's angle from the nominal one, and the curvature, in a point's adaptive neighbourhood.
-fn tilt_and_curvature(residuals: &Plane, steps: Steps, cell: Cell) -> Option<[f64; 2]> {
+fn tilt_and_curvature(residuals: &FloatImage, steps: Steps, cell: Cell) -> Option<[f64; 2]> {
     let near = around(residuals, cell, REACH).filter(|&other| !residuals[other].is_nan());
     let (mut points, own): (Vec<Point>, _) =
         (near.map(|other| steps.point(other, residuals[other].into())).collect(), steps.point(cell, 0.0));
@@ -24,8 +24,8 @@ fn tilt_and_curvature(residuals: &Plane, steps: Steps, cell: Cell) -> Option<[f6
 }
 
 /// 1 where a point is off, and 0 elsewhere. Neighbourhoods are costly, so only those that can matter are looked at.
-pub fn off_surface(residuals: &Plane, steps: Steps, limits: &Limits) -> Plane {
-    let is_beyond = |limits: &pitchline_core::interval::Interval, residual: f32| {
+pub fn off_surface(residuals: &FloatImage, steps: Steps, limits: &Limits) -> FloatImage {
+    let is_beyond = |limits: &pitchline_numerics::interval::Interval, residual: f32| {
         residual < limits.min as f32 || residual > limits.max as f32
     };
     let sound = scattered(residuals, 1500).into_par_iter().filter(|&cell| !is_beyond(&limits.loose, residuals[cell]));

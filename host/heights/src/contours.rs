@@ -1,8 +1,8 @@
 //! The nominal surface: smooth contours across many frames, and a line within each single frame.
 
 use pitchline_clouds::spline::Surface;
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::{Spread, median, robust_fit};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::{Spread, median, robust_fit};
 use rayon::prelude::*;
 
 use crate::grid::{Cell, Steps, around, scattered};
@@ -26,7 +26,7 @@ pub struct Nominal {
 }
 
 impl Nominal {
-    pub fn fit(heights: &Plane, steps: Steps, noise: f64) -> Option<Self> {
+    pub fn fit(heights: &FloatImage, steps: Steps, noise: f64) -> Option<Self> {
         let on_part = heights.values.iter().step_by(7).filter(|value| !value.is_nan()).count() * 7;
         let block = (((on_part / BLOCKS) as f64).sqrt() as usize).clamp(1, heights.width.min(heights.height));
         let is_sound = smooth_regions(&levelled(&heights.shrunk(block))?, noise / block as f64);
@@ -58,7 +58,7 @@ impl Nominal {
 
     /// The heights less the nominal ones, and which rows are irregular. Each regular frame's own line is taken off, which
     /// removes the conveyor's shaking. An irregular one keeps it, and so shows as a defect.
-    pub fn residuals(&self, mut heights: Plane) -> (Plane, Vec<bool>) {
+    pub fn residuals(&self, mut heights: FloatImage) -> (FloatImage, Vec<bool>) {
         let (width, reach) = (heights.width, 8.0 * self.surface.noise + 1e-3);
         let places: Vec<_> = (0..width).map(|x| self.surface.knots[0].basis(x as f64 * self.steps.x)).collect();
         let line_of = |(y, row): (usize, &mut [f32])| {
@@ -89,17 +89,17 @@ impl Nominal {
 }
 
 /// Less a rough fit, so that the part's own curve does not count as a bend.
-fn levelled(blocks: &Plane) -> Option<Plane> {
+fn levelled(blocks: &FloatImage) -> Option<FloatImage> {
     let samples: Vec<[f64; 3]> = scattered(blocks, blocks.values.len())
         .into_iter()
         .map(|(x, y)| [x as f64, y as f64, blocks[(x, y)].into()])
         .collect();
     let rough = Surface::fit(&samples, &vec![true; samples.len()], 4)?;
-    Some(Plane::from_fn(blocks.width, blocks.height, |x, y| blocks[(x, y)] - rough.at(x as f64, y as f64) as f32))
+    Some(FloatImage::from_fn(blocks.width, blocks.height, |x, y| blocks[(x, y)] - rough.at(x as f64, y as f64) as f32))
 }
 
 /// 1 on the largest regions within which the curvature does not jump. A defect's rim fences it off, however large it is.
-fn smooth_regions(heights: &Plane, noise: f64) -> Plane {
+fn smooth_regions(heights: &FloatImage, noise: f64) -> FloatImage {
     let bend = |x: usize, y: usize| {
         let at = |right: isize, down: isize| {
             let cell = (x.wrapping_add_signed(right), y.wrapping_add_signed(down));
@@ -111,12 +111,12 @@ fn smooth_regions(heights: &Plane, noise: f64) -> Plane {
         };
         along(1, 0).hypot(along(0, 1))
     };
-    let bends = Plane::from_fn(heights.width, heights.height, bend);
+    let bends = FloatImage::from_fn(heights.width, heights.height, bend);
     let usual = Spread::of(bends.values.iter().filter(|bend| !bend.is_nan()).map(|&bend| bend.into()));
     let limit = usual.above(4.0).max(8.0 * noise) as f32;
     let is_fence = |x: usize, y: usize| around(&bends, (x, y), 1).any(|cell| bends[cell] > limit);
     let mut regions =
-        Plane::from_fn(bends.width, bends.height, |x, y| (bends[(x, y)] <= limit && !is_fence(x, y)).into())
+        FloatImage::from_fn(bends.width, bends.height, |x, y| (bends[(x, y)] <= limit && !is_fence(x, y)).into())
             .patches_above(0.5);
     regions.sort_by_key(|region| std::cmp::Reverse(region.len()));
     let (mut sound, mut wanted) =
@@ -133,5 +133,5 @@ fn smooth_regions(heights: &Plane, noise: f64) -> Plane {
     let joins = |x: usize, y: usize| {
         bends[(x, y)].is_nan() && !is_fence(x, y) && around(&sound, (x, y), 3).any(|cell| sound[cell] > 0.0)
     };
-    Plane::from_fn(sound.width, sound.height, |x, y| (sound[(x, y)] > 0.0 || joins(x, y)).into())
+    FloatImage::from_fn(sound.width, sound.height, |x, y| (sound[(x, y)] > 0.0 || joins(x, y)).into())
 }

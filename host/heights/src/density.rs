@@ -1,8 +1,8 @@
 //! Kernel-density scoring: a residual is a defect's where few others are like it.
 
-use pitchline_core::interval::Interval;
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::Spread;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::Spread;
 
 use crate::grid::scattered;
 
@@ -25,13 +25,13 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn of(residuals: &Plane, scatter: f64) -> Self {
+    pub fn of(residuals: &FloatImage, scatter: f64) -> Self {
         let all: Vec<f64> = scattered(residuals, 400_000).into_iter().map(|cell| residuals[cell].into()).collect();
         let rough = Spread::of(all.iter().copied()).sigma.max(scatter / 2.0);
         let noise =
             Spread::of(all.iter().copied().filter(|residual| residual.abs() < 4.0 * rough)).sigma.max(scatter / 2.0);
         let (half, bin) = ((WIDEST * STRICT_SIGMAS * BINS_PER_SIGMA) as usize + 1, noise / BINS_PER_SIGMA);
-        let mut counts = Plane::filled(2 * half + 1, 1, 0.0);
+        let mut counts = FloatImage::filled(2 * half + 1, 1, 0.0);
         for place in all
             .iter()
             .map(|residual| residual / bin + half as f64 + 0.5)

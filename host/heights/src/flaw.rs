@@ -1,8 +1,8 @@
 //! One defect's points and sizes.
 
 use pitchline_clouds::extent::{Extent, floor_depth};
-use pitchline_core::plane::Plane;
-use pitchline_core::region::PixelBox;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::pixel_box::PixelBox;
 
 use crate::contours::Nominal;
 use crate::grid::Cell;
@@ -35,7 +35,7 @@ pub struct Flaw {
 
 impl Flaw {
     /// Without a depth. The cross-section is that of `plane`.
-    pub fn flat(sign: Sign, cells: Vec<Cell>, plane: &Plane, nominal: &Nominal) -> Option<Self> {
+    pub fn flat(sign: Sign, cells: Vec<Cell>, plane: &FloatImage, nominal: &Nominal) -> Option<Self> {
         let (steps, bounds) = (nominal.steps, PixelBox::around_cells(cells.iter().copied())?);
         let mut extent = Extent::of(cells.iter().map(|&cell| steps.point(cell, 0.0)))?;
         // A row of single points has no width to give the second direction.
@@ -50,11 +50,17 @@ impl Flaw {
         Some(flaw)
     }
 
-    pub fn with_depth(sign: Sign, cells: Vec<Cell>, residuals: &Plane, nominal: &Nominal, noise: f64) -> Option<Self> {
+    pub fn with_depth(
+        sign: Sign,
+        cells: Vec<Cell>,
+        residuals: &FloatImage,
+        nominal: &Nominal,
+        noise: f64,
+    ) -> Option<Self> {
         let mut flaw = Self::flat(sign, cells, residuals, nominal)?;
         let (steps, [left, top, width, height]) =
             (nominal.steps, <[f32; 4]>::from(flaw.bounds).map(|cells| cells as usize));
-        let mut depths = Plane::filled(width, height, 0.0);
+        let mut depths = FloatImage::filled(width, height, 0.0);
         flaw.cells.iter().for_each(|&(x, y)| depths[(x - left, y - top)] = residuals[(x, y)].abs());
         // The floor is smoothed over a part of the defect's mean width, which its walls do not reach.
         let [across, down] =
@@ -71,7 +77,7 @@ impl Flaw {
         Some(flaw)
     }
 
-    fn cut_through(&mut self, cell: Cell, plane: &Plane, nominal: &Nominal) {
+    fn cut_through(&mut self, cell: Cell, plane: &FloatImage, nominal: &Nominal) {
         let (steps, across) = (nominal.steps, self.extent.directions[1]);
         let (through, reach) = (steps.point(cell, 0.0), self.extent.width + 10.0 * steps.longer());
         let middle = through + across * across.dot(&(self.extent.centre - through));
@@ -97,7 +103,7 @@ impl Flaw {
             _ => (self.sign, self.depth_and_volume),
         };
         let cells = [std::mem::take(&mut self.cells), other.cells].concat();
-        if let Some(whole) = Self::flat(sign, cells, &Plane::filled(0, 0, 0.0), nominal) {
+        if let Some(whole) = Self::flat(sign, cells, &FloatImage::filled(0, 0, 0.0), nominal) {
             *self = Self { depth_and_volume, cross_section: std::mem::take(&mut self.cross_section), ..whole };
         }
     }

@@ -1,7 +1,7 @@
 //! Cells, their size, and work on all rows at once.
 
 use pitchline_clouds::Point;
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
 use rayon::prelude::*;
 
 /// Column and row.
@@ -34,14 +34,14 @@ impl Steps {
 }
 
 /// A plane of the same size as `like`, whose rows `fill` writes.
-pub fn by_rows(like: &Plane, fill: impl Fn(usize, &mut [f32]) + Sync) -> Plane {
-    let mut plane = Plane::filled(like.width, like.height, 0.0);
+pub fn by_rows(like: &FloatImage, fill: impl Fn(usize, &mut [f32]) + Sync) -> FloatImage {
+    let mut plane = FloatImage::filled(like.width, like.height, 0.0);
     plane.values.par_chunks_mut(like.width).enumerate().for_each(|(y, row)| fill(y, row));
     plane
 }
 
 /// About `count` cells that hold a number, spread over the plane.
-pub fn scattered(plane: &Plane, count: usize) -> Vec<Cell> {
+pub fn scattered(plane: &FloatImage, count: usize) -> Vec<Cell> {
     let (all, stride) = (plane.values.len(), (plane.values.len() / count).max(1));
     let index = |place: usize| place * stride + (place.wrapping_mul(2_654_435_761) >> 7) % stride;
     (0..all / stride)
@@ -52,7 +52,7 @@ pub fn scattered(plane: &Plane, count: usize) -> Vec<Cell> {
 }
 
 /// The cells within `reach` of one, itself included.
-pub fn around(plane: &Plane, (x, y): Cell, reach: usize) -> impl Iterator<Item = Cell> + Clone + use<> {
+pub fn around(plane: &FloatImage, (x, y): Cell, reach: usize) -> impl Iterator<Item = Cell> + Clone + use<> {
     let columns = x.saturating_sub(reach)..(x + reach + 1).min(plane.width);
     (y.saturating_sub(reach)..(y + reach + 1).min(plane.height))
         .flat_map(move |row| columns.clone().map(move |column| (column, row)))

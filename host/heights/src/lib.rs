@@ -19,20 +19,20 @@ mod strays;
 
 pub use flaw::{Flaw, Sign};
 pub use grid::{Cell, Steps};
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
 
 /// Smaller patches are not reported: in square millimetres, and in points.
 pub const SMALLEST_AREA: (f64, usize) = (0.008, 9);
 
 /// Heights are millimetres, and NaN where the laser had no return.
 pub struct HeightMap {
-    pub heights: Plane,
+    pub heights: FloatImage,
     pub steps: Steps,
 }
 
 pub struct Survey {
     /// From the nominal surface, and NaN off the part.
-    pub residuals: Plane,
+    pub residuals: FloatImage,
     pub flaws: Vec<Flaw>,
     /// Nothing shallower is found.
     pub smallest_depth: f64,
@@ -43,7 +43,7 @@ pub struct Survey {
 }
 
 /// `luminance` covers the same field at any size. `None` when no smooth part is found.
-pub fn survey(HeightMap { mut heights, steps }: HeightMap, luminance: Option<Plane>) -> Option<Survey> {
+pub fn survey(HeightMap { mut heights, steps }: HeightMap, luminance: Option<FloatImage>) -> Option<Survey> {
     let noise = strays::noise(&heights);
     heights = strays::clamped(&heights, noise);
     let part = part::extract(&mut heights, noise)?;

@@ -1,8 +1,8 @@
 //! Marks with no depth, from the luminance picture.
 
 use pitchline_clouds::spline::Surface;
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::{noise, quantile};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::{noise, quantile};
 
 use crate::flaw::Flaw;
 use crate::grid::{Cell, Steps, around, by_rows, otsu, scattered};
@@ -15,7 +15,7 @@ const SIGMAS: f64 = 5.0;
 const FAINTEST: f32 = 0.08;
 
 /// For each point, its smoothed luminance over that of sound surface, less one. Zero off the part and on `flaws`.
-pub fn contrast(picture: &Plane, residuals: &Plane, flaws: &[Flaw], steps: Steps) -> Option<Plane> {
+pub fn contrast(picture: &FloatImage, residuals: &FloatImage, flaws: &[Flaw], steps: Steps) -> Option<FloatImage> {
     let scale = [picture.width as f32 / residuals.width as f32, picture.height as f32 / residuals.height as f32];
     let mapped = |(x, y): Cell| {
         if scale == [1.0; 2] {
@@ -45,14 +45,14 @@ pub fn contrast(picture: &Plane, residuals: &Plane, flaws: &[Flaw], steps: Steps
 }
 
 /// The dark marks and then the bright ones.
-pub fn marks(contrast: &Plane, steps: Steps) -> Vec<Vec<Cell>> {
+pub fn marks(contrast: &FloatImage, steps: Steps) -> Vec<Vec<Cell>> {
     let values: Vec<f32> =
         scattered(contrast, 100_000).into_iter().map(|cell| contrast[cell]).filter(|&value| value != 0.0).collect();
     let least = ((SIGMAS * noise(values.iter().map(|&value| value.into()))) as f32).max(FAINTEST);
     let of_side = |side: f32| {
         // Otsu's level parts the marks from the speckle. On sound surface it parts the speckle, hence the floor.
         let level = otsu(values.iter().map(|value| side * value).filter(|&value| value > 0.0).collect()).unwrap_or(0.0);
-        let mut marked = Plane::filled(contrast.width, contrast.height, 0.0);
+        let mut marked = FloatImage::filled(contrast.width, contrast.height, 0.0);
         let own = contrast.map(|value| side * value);
         for patch in own
             .patches_above(level.clamp(0.5 * least, 0.7 * least))

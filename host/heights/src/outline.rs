@@ -2,9 +2,9 @@
 
 use nalgebra::Point2;
 use pitchline_clouds::outline::{Rectangle, hull};
-use pitchline_core::interval::Interval;
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::median;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::median;
 
 use crate::flaw::Sign;
 use crate::grid::{Cell, Steps, by_rows};
@@ -17,7 +17,7 @@ const RECTANGULAR: f64 = 0.88;
 /// A larger gap than this share of the part may be its shape.
 const LARGEST_CHIP: f64 = 0.05;
 
-pub fn missing(heights: &Plane, part: &Part, steps: Steps) -> Vec<(Sign, Vec<Cell>)> {
+pub fn missing(heights: &FloatImage, part: &Part, steps: Steps) -> Vec<(Sign, Vec<Cell>)> {
     let place = |cell: Cell| steps.point(cell, 0.0).xy();
     let ends = |y: usize| {
         let mut row = (0..heights.width).filter(move |&x| !heights[(x, y)].is_nan());

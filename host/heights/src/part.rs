@@ -1,7 +1,7 @@
 //! Cuts the part from the platform that it lies on, by height.
 
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::{median, quantile, robust_fit};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::{median, quantile, robust_fit};
 use rayon::prelude::*;
 
 use crate::grid::{Cell, otsu, scattered};
@@ -19,7 +19,7 @@ pub struct Part {
 }
 
 /// The platform's height as a plane over column and row, and the height above it from which points are the part's.
-fn platform(heights: &Plane, noise: f64) -> Option<([f64; 3], f64)> {
+fn platform(heights: &FloatImage, noise: f64) -> Option<([f64; 3], f64)> {
     let cells = scattered(heights, 20_000);
     let level = otsu(cells.iter().map(|&cell| heights[cell]).collect())?;
     let row = |&(x, y): &Cell| ([1.0, x as f64, y as f64], f64::from(heights[(x, y)]));
@@ -40,7 +40,7 @@ fn platform(heights: &Plane, noise: f64) -> Option<([f64; 3], f64)> {
 }
 
 /// Blanks the platform, and whatever small things stand on it. `None` when nothing is left.
-pub fn extract(heights: &mut Plane, noise: f64) -> Option<Part> {
+pub fn extract(heights: &mut FloatImage, noise: f64) -> Option<Part> {
     let (found, width) = (platform(heights, noise), heights.width);
     let mut is_platform = vec![false; heights.values.len()];
     if let Some(([level, across, down], least)) = found {
@@ -70,7 +70,7 @@ impl Part {
     }
 
     /// Blanks the points next to the platform, and those at either end of a row or a column.
-    pub fn trim_rim(&self, heights: &mut Plane) {
+    pub fn trim_rim(&self, heights: &mut FloatImage) {
         let (width, mut rim) = (self.width, Vec::new());
         let is_part = |index: &usize| !heights.values[*index].is_nan();
         for start in (0..heights.values.len()).step_by(width) {

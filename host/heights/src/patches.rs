@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use pitchline_clouds::Point;
 use pitchline_clouds::cluster::dbscan;
-use pitchline_core::measurement::MERGE_DISTANCE;
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_results::measurement::MERGE_DISTANCE;
 
 use crate::grid::{Cell, Steps};
 
@@ -13,7 +13,7 @@ use crate::grid::{Cell, Steps};
 const CRUMBS: (f64, usize) = (3.5, 5);
 
 /// The patches of a plane of ones and zeros that are large enough. DBSCAN joins crumbs, such as a faint crack leaves.
-pub fn completed(marked: &Plane, steps: Steps) -> Vec<Vec<Cell>> {
+pub fn completed(marked: &FloatImage, steps: Steps) -> Vec<Vec<Cell>> {
     let (mut patches, crumbs): (Vec<Vec<Cell>>, Vec<Vec<Cell>>) =
         marked.patches_above(0.5).into_iter().partition(|patch| patch.len() >= steps.fewest_cells());
     let crumbs = crumbs.concat();

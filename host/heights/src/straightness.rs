@@ -2,8 +2,8 @@
 
 use nalgebra::Vector3;
 use pitchline_clouds::thinned;
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::{biweight, median, noise};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::{biweight, median, noise};
 
 use crate::contours::Nominal;
 use crate::flaw::Sign;
@@ -16,7 +16,7 @@ const DOMED_DEGREES: f64 = 1.5;
 /// The fit is least sure at the rim, so this share of the part may be beyond the limit.
 const LEAST_SHARE: f64 = 0.02;
 
-pub fn irregular(nominal: &Nominal, residuals: &Plane) -> Option<(Sign, Vec<Cell>)> {
+pub fn irregular(nominal: &Nominal, residuals: &FloatImage) -> Option<(Sign, Vec<Cell>)> {
     let normal_at = |[x, y]: [f64; 2]| {
         let [across, down] = nominal.surface.slopes(x, y);
         Vector3::new(-across, -down, 1.0).normalize()
@@ -38,7 +38,7 @@ pub fn irregular(nominal: &Nominal, residuals: &Plane) -> Option<(Sign, Vec<Cell
     }
     const BLOCK: usize = 8;
     let at = |x: usize, y: usize| nominal.steps.point((BLOCK * x + BLOCK / 2, BLOCK * y + BLOCK / 2), 0.0).xy().into();
-    let angles = Plane::from_fn(residuals.width.div_ceil(BLOCK), residuals.height.div_ceil(BLOCK), |x, y| {
+    let angles = FloatImage::from_fn(residuals.width.div_ceil(BLOCK), residuals.height.div_ceil(BLOCK), |x, y| {
         degrees(&normal_at(at(x, y))) as f32
     });
     let cells = (0..residuals.height).flat_map(|y| (0..residuals.width).map(move |x| (x, y)));

@@ -1,6 +1,6 @@
 //! Statistical removal of stray-light points, with the grid's own neighbours in place of a tree.
 
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
 
 use crate::grid::{by_rows, scattered};
 
@@ -9,7 +9,7 @@ const SIGMAS: f32 = 6.0;
 const LEAST_NOISE: f64 = 2e-4;
 
 /// The heights' scatter from frame to frame and from point to point, whichever is larger.
-pub fn noise(heights: &Plane) -> f64 {
+pub fn noise(heights: &FloatImage) -> f64 {
     let cells = scattered(heights, 50_000);
     let along = |(right, down): (usize, usize)| {
         let inside = cells.iter().filter(|(x, y)| x + 2 * right < heights.width && y + 2 * down < heights.height);
@@ -17,8 +17,10 @@ pub fn noise(heights: &Plane) -> f64 {
             heights[(x, y)] - 2.0 * heights[(x + right, y + down)] + heights[(x + 2 * right, y + 2 * down)]
         });
         // A high quantile, since rounded heights make most bends zero.
-        pitchline_core::stats::quantile(&mut bends.filter(|bend| !bend.is_nan()).map(f32::abs).collect::<Vec<_>>(), 0.8)
-            / 1.2816
+        pitchline_numerics::stats::quantile(
+            &mut bends.filter(|bend| !bend.is_nan()).map(f32::abs).collect::<Vec<_>>(),
+            0.8,
+        ) / 1.2816
             / 6f64.sqrt()
     };
     along((1, 0)).max(along((0, 1))).max(LEAST_NOISE)
@@ -26,7 +28,7 @@ pub fn noise(heights: &Plane) -> f64 {
 
 /// A stray lies far beyond all but one of its eight neighbours, and is set level with them. A steep wall lies between its
 /// neighbours and a crack has two like it, so both stay. A single point with no return is filled.
-pub fn clamped(heights: &Plane, noise: f64) -> Plane {
+pub fn clamped(heights: &FloatImage, noise: f64) -> FloatImage {
     let (limit, width) = (SIGMAS * noise as f32, heights.width);
     by_rows(heights, |y, row| {
         row.copy_from_slice(heights.row(y));

@@ -2,11 +2,11 @@
 
 use pitchline_anomalies::{Anomaly, FEWEST_POINTS, Survey, survey};
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::measurement::Dimension;
-use pitchline_core::plane::Plane;
-use pitchline_core::recipe::Recipe;
-use pitchline_core::region::PixelBox;
-use pitchline_core::stats::quantile;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_numerics::stats::quantile;
+use pitchline_results::measurement::Dimension;
+use pitchline_results::recipe::Recipe;
 
 use crate::Inspection;
 use crate::deviation_map::DeviationMap;
@@ -61,7 +61,7 @@ fn draw(points: &[Point], survey: &Survey) -> (DeviationMap, Vec<PixelBox>) {
         let [x, y, _] = survey.chart.place(&points[index]);
         [((x - across[0]) / cell) as f32, ((y - down[0]) / cell) as f32]
     };
-    let empty = Plane::filled((sides[0] / cell) as usize + 1, (sides[1] / cell) as usize + 1, 0.0);
+    let empty = FloatImage::filled((sides[0] / cell) as usize + 1, (sides[1] / cell) as usize + 1, 0.0);
     let (mut count, mut sum) = (empty.clone(), empty);
     for (index, [x, y]) in drawn.into_iter().map(|index| (index, at(index))) {
         if (0.0..count.width as f32).contains(&x) && (0.0..count.height as f32).contains(&y) {

@@ -3,23 +3,22 @@
 use std::f64::consts::{PI, TAU};
 
 use pitchline_clouds::Point;
-use pitchline_core::measurement::Dimension;
-use pitchline_core::plane::Plane;
-use pitchline_core::recipe::Recipe;
-use pitchline_core::region::DefectKind;
-use pitchline_core::thread::Size;
+use pitchline_imaging::float_image::FloatImage;
 use pitchline_metrology::dcsor::dc_sor;
 use pitchline_metrology::fit::{Fit, places};
 use pitchline_metrology::gauge::{Seen, gauge};
-use pitchline_metrology::helicoid::Place;
+use pitchline_metrology::helicoid::HelicalCoordinates;
 use pitchline_metrology::search::find_thread;
 use pitchline_metrology::{lpde, off_surface, sctd};
+use pitchline_results::measurement::Dimension;
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::region::DefectKind;
+use pitchline_threads::Size;
 
-use crate::Inspection;
 use crate::evidence::{SurfacePicture, crop};
 use crate::findings::{Finding, Findings, coordinates};
-use crate::unrolling;
 use crate::verdict::conclude;
+use crate::{Inspection, unrolling};
 
 /// A pass needs this share of the crest to be seen well enough to show a missing tooth.
 const LEAST_CREST_SEEN: f64 = 0.97;
@@ -121,7 +120,7 @@ pub fn measure(
 }
 
 /// Whether the cloud goes on past both ends of the span, where it then shows a chamfer or a run-out.
-fn ends_seen(fit: &Fit, places: &[Place]) -> bool {
+fn ends_seen(fit: &Fit, places: &[HelicalCoordinates]) -> bool {
     let pitch = fit.helicoid.pitch();
     let count = |height: f64| places.iter().filter(|place| (place.height - height).abs() < 0.1 * pitch).count();
     [fit.span.min - 0.45 * pitch, fit.span.max + 0.45 * pitch]
@@ -129,15 +128,15 @@ fn ends_seen(fit: &Fit, places: &[Place]) -> bool {
         .all(|height| 5 * count(height) > count(fit.span.middle()))
 }
 
-fn unroll(fit: &Fit, places: &[Place], defects: &mut [Finding]) -> SurfacePicture {
+fn unroll(fit: &Fit, places: &[HelicalCoordinates], defects: &mut [Finding]) -> SurfacePicture {
     let (helicoid, span) = (fit.helicoid, fit.span);
-    let places: Vec<&Place> = places.iter().filter(|place| span.contains(place.height)).collect();
+    let places: Vec<&HelicalCoordinates> = places.iter().filter(|place| span.contains(place.height)).collect();
     let around = TAU * helicoid.pitch_radius();
     let cell = (around * span.width() / places.len().max(1) as f64).sqrt().max(helicoid.pitch() / 60.0);
     let at = |angle: f64, height: f64| {
         [(angle + PI) * helicoid.pitch_radius(), height - span.min].map(|mm| (mm / cell) as f32)
     };
-    let empty = Plane::filled((around / cell) as usize + 2, (span.width() / cell) as usize + 2, 0.0);
+    let empty = FloatImage::filled((around / cell) as usize + 2, (span.width() / cell) as usize + 2, 0.0);
     let (mut count, mut sum) = (empty.clone(), empty);
     for place in places {
         let [x, y] = at(place.angle, place.height).map(|cell| cell as usize);

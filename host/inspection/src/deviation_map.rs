@@ -1,8 +1,8 @@
 //! A picture of how far a surface lies from its reference.
 
 use image::{Rgb, RgbImage};
-use pitchline_core::plane::Plane;
-use pitchline_core::region::PixelBox;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::pixel_box::PixelBox;
 
 use crate::evidence::{SurfacePicture, crop};
 use crate::findings::Finding;
@@ -18,7 +18,7 @@ pub struct DeviationMap {
 
 impl DeviationMap {
     /// `deviations` are NaN off the part, and `steps` apart in millimetres. The colours run from faint to `deepest`.
-    pub fn new(deviations: &Plane, steps: [f64; 2], faint: f64, deepest: f64) -> Self {
+    pub fn new(deviations: &FloatImage, steps: [f64; 2], faint: f64, deepest: f64) -> Self {
         let sides = [deviations.width as f64 * steps[0], deviations.height as f64 * steps[1]];
         let pixel = (sides[0].max(sides[1]) / LONGEST_SIDE).max(steps[0].min(steps[1]));
         let (scale, full) = (steps.map(|step| (step / pixel) as f32), deepest.max(4.0 * faint));
@@ -51,9 +51,9 @@ impl DeviationMap {
         let Some(bounds) = PixelBox::around_cells(cells.iter().map(pixel)) else { return };
         let reach = self.scale[0].max(self.scale[1]).ceil() as usize;
         let [left, top, width, height] = <[f32; 4]>::from(bounds).map(|pixels| pixels as usize);
-        let mut inside = Plane::filled(width + 2 * reach + 2, height + 2 * reach + 2, 0.0);
+        let mut inside = FloatImage::filled(width + 2 * reach + 2, height + 2 * reach + 2, 0.0);
         cells.iter().map(pixel).for_each(|(x, y)| inside[(x - left + reach + 1, y - top + reach + 1)] = 1.0);
-        let grown = |plane: &Plane, by: usize| plane.convolved(&vec![1.0; 2 * by + 1], &vec![1.0; 2 * by + 1]);
+        let grown = |plane: &FloatImage, by: usize| plane.convolved(&vec![1.0; 2 * by + 1], &vec![1.0; 2 * by + 1]);
         let (inside, beyond) = (grown(&inside, reach - 1), grown(&inside, reach + 1));
         for (x, y) in (0..inside.height).flat_map(|y| (0..inside.width).map(move |x| (x, y))) {
             let [column, row] = [x + left, y + top].map(|place| place.wrapping_sub(reach + 1) as u32);

@@ -3,7 +3,7 @@
 use image::RgbImage;
 use image::imageops::crop_imm;
 use pitchline_clouds::Point;
-use pitchline_core::region::PixelBox;
+use pitchline_imaging::pixel_box::PixelBox;
 
 /// The whole surface, laid flat.
 pub struct SurfacePicture {

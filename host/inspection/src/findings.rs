@@ -1,13 +1,13 @@
 //! Defects as they are collected, each with what a reader needs to check it.
 
 use pitchline_clouds::Point;
-use pitchline_core::manifest::Job;
-use pitchline_core::measurement::{Defect, Dimension, MERGE_DISTANCE, Outcome, RegionOutcome, Thread};
-use pitchline_core::region::DefectKind;
 use pitchline_metrology::fit::Fit;
 use pitchline_metrology::form::profile_fault;
-use pitchline_metrology::helicoid::Place;
+use pitchline_metrology::helicoid::HelicalCoordinates;
 use pitchline_metrology::sctd::Notch;
+use pitchline_results::measurement::{Defect, Dimension, MERGE_DISTANCE, Outcome, RegionOutcome, Thread};
+use pitchline_scan::manifest::Job;
+use pitchline_scan::region::DefectKind;
 
 use crate::evidence::{Exhibit, Plot};
 
@@ -52,8 +52,8 @@ impl Finding {
             .plotted("arc along the crest, mm", "from the intact crest, mm", points)
     }
 
-    /// A mark that runs along every tooth, if the contacts show one. `error` is theirs.
-    pub fn of_profile(fit: &Fit, places: &[Place], error: f64) -> Option<Self> {
+    /// A mark that runs along every tooth, if the observations show one. `error` is theirs.
+    pub fn of_profile(fit: &Fit, places: &[HelicalCoordinates], error: f64) -> Option<Self> {
         let (fault, pitch) = (profile_fault(fit, places)?, fit.helicoid.pitch());
         let position = fit.helicoid.surface_point(0.0, (fit.span.middle() / pitch).round() * pitch + fault.offset);
         let mut points: Vec<[f64; 2]> = pitchline_clouds::thinned(places, 600)

@@ -1,11 +1,11 @@
 //! From a profiler's height map to a verdict.
 
 use image::GrayImage;
-use pitchline_core::measurement::Dimension;
-use pitchline_core::plane::Plane;
-use pitchline_core::recipe::Recipe;
-use pitchline_core::region::DefectKind;
 use pitchline_heights::{Flaw, HeightMap, Sign, Survey, survey};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_results::measurement::Dimension;
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::region::DefectKind;
 
 use crate::Inspection;
 use crate::deviation_map::DeviationMap;
@@ -17,7 +17,7 @@ const MOST_DOUBTS_NAMED: usize = 5;
 const COARSEST_DEPTH: f64 = 0.1;
 
 /// Also returns a mask of the map's size that is white on the defects.
-pub fn inspect_heights(map: HeightMap, luminance: Option<Plane>, recipe: &Recipe) -> (Inspection, GrayImage) {
+pub fn inspect_heights(map: HeightMap, luminance: Option<FloatImage>, recipe: &Recipe) -> (Inspection, GrayImage) {
     let mut findings = Findings { subject: Subject::Surface, ..Findings::default() };
     let (mut mask, steps) = (GrayImage::new(map.heights.width as u32, map.heights.height as u32), map.steps);
     if luminance.is_none() {

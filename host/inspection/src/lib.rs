@@ -17,8 +17,8 @@ pub use findings::Subject;
 pub use heights::inspect_heights;
 pub use photos::inspect;
 use pitchline_clouds::Point;
-use pitchline_core::measurement::Measurement;
 use pitchline_metrology::fit::Fit;
+use pitchline_results::measurement::Measurement;
 use pitchline_splats::Splat;
 
 pub struct Inspection {

@@ -3,9 +3,9 @@
 use std::f64::consts::{PI, TAU};
 
 use image::RgbImage;
-use pitchline_core::interval::Interval;
-use pitchline_core::units::wrap_angle;
 use pitchline_metrology::helicoid::Helicoid;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::units::wrap_angle;
 
 use crate::evidence::SurfacePicture;
 use crate::findings::Finding;
@@ -29,9 +29,9 @@ pub fn draw(
         colour(right / helicoid.pitch_radius() - PI, span.max - down).map(|level| (255.0 * level + 0.5) as u8).into()
     });
     for finding in defects {
-        let place = helicoid.place(&finding.position());
+        let place = helicoid.locate(&finding.position());
         let centre = [(place.angle + PI) * helicoid.pitch_radius(), span.max - place.height];
-        let size = match finding.exhibit.ends.map(|ends| ends.map(|end| helicoid.place(&end))) {
+        let size = match finding.exhibit.ends.map(|ends| ends.map(|end| helicoid.locate(&end))) {
             Some([a, b]) => {
                 [wrap_angle(a.angle - b.angle).abs() * helicoid.pitch_radius(), (a.height - b.height).abs()]
             }

@@ -1,9 +1,9 @@
 //! Draws the verdict from the findings and the recipe. Nothing else decides it.
 
-use pitchline_core::interval::Interval;
-use pitchline_core::measurement::{Check, Defect, FORMAT_VERSION, Measurement, Thread, Verdict};
-use pitchline_core::recipe::Recipe;
-use pitchline_core::region::DefectKind;
+use pitchline_numerics::interval::Interval;
+use pitchline_results::measurement::{Check, Defect, FORMAT_VERSION, Measurement, Thread, Verdict};
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::region::DefectKind;
 
 use crate::Inspection;
 use crate::findings::{Findings, Subject};

@@ -7,8 +7,8 @@
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::interval::Interval;
-use pitchline_core::stats::{Spread, quantile};
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{Spread, quantile};
 use rayon::prelude::*;
 
 use crate::fit::Fit;
@@ -33,7 +33,7 @@ pub fn dc_sor(points: &[Point], fit: &Fit) -> Vec<Point> {
             Zone::Outside
         } else if !fit.span.contains(own.z) {
             Zone::Band
-        } else if helicoid.place(point).distance.abs() < fit.tolerance() {
+        } else if helicoid.locate(point).distance.abs() < fit.tolerance() {
             Zone::OnThread
         } else {
             Zone::Core

@@ -4,39 +4,39 @@ use std::f64::consts::TAU;
 
 use nalgebra::{Complex, IsometryMatrix3, Point3, SMatrix, SVector, Translation3, Vector3};
 use pitchline_clouds::thinned;
-use pitchline_core::camera::Ray;
-use pitchline_core::interval::Interval;
-use pitchline_core::stats::{biweight, noise, quantile};
-use pitchline_core::thread::Hand;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{biweight, noise, quantile};
+use pitchline_optics::camera::Ray;
+use pitchline_threads::Hand;
 use rayon::prelude::*;
 
-use crate::helicoid::{Helicoid, Place, Swell};
+use crate::helicoid::{HelicalCoordinates, Helicoid, TaperAndLobing};
 use crate::profile::{Dimensions, Profile};
 use crate::span::full_form_span;
 
 /// Shift (3), tilt (2), pitch, three radii, two flank angles, two roundings, and the swell (5).
 const UNKNOWNS: usize = 18;
 const FIRST_OF_SWELL: usize = 13;
-/// With a wider gap between the contacts, in radians, the swell cannot be told from a shifted axis.
+/// With a wider gap between the observations, in radians, the swell cannot be told from a shifted axis.
 const WIDEST_GAP: f64 = 0.9;
 type Change = SVector<f64, UNKNOWNS>;
 
-const FEWEST_CONTACTS: usize = 200;
-const MOST_CONTACTS: usize = 24_000;
+const FEWEST_OBSERVATIONS: usize = 200;
+const MOST_OBSERVATIONS: usize = 24_000;
 const MOST_ITERATIONS: usize = 30;
 
-pub trait Contact: Copy + Sync {
+pub trait Observation: Copy + Sync {
     /// The point that should lie on the surface.
     fn point(&self, helicoid: &Helicoid) -> Point3<f64>;
 }
 
-impl Contact for Point3<f64> {
+impl Observation for Point3<f64> {
     fn point(&self, _: &Helicoid) -> Point3<f64> {
         *self
     }
 }
 
-impl Contact for Ray {
+impl Observation for Ray {
     fn point(&self, helicoid: &Helicoid) -> Point3<f64> {
         helicoid.grazing_point(self)
     }
@@ -47,7 +47,7 @@ pub struct Fit {
     pub helicoid: Helicoid,
     /// The heights between which the thread has its full form.
     pub span: Interval,
-    /// The scatter of the contacts about the surface, in millimetres.
+    /// The scatter of the observations about the surface, in millimetres.
     pub noise: f64,
     pub iterations: usize,
 }
@@ -59,20 +59,20 @@ impl Fit {
     }
 
     /// Deeper than a pitch below the roots is a bore or a socket, not the thread.
-    pub fn is_above_bore(&self, place: &Place) -> bool {
+    pub fn is_above_bore(&self, place: &HelicalCoordinates) -> bool {
         place.radius > self.helicoid.profile.dimensions.minor_radius - self.helicoid.pitch()
     }
 
     /// Whether leaving the surface here is a fault. A groove that ends at one angle does so over a whole pitch of
     /// height, so metal in the span's first and last half groove is the run-out.
-    pub fn answers_for(&self, place: &Place) -> bool {
+    pub fn answers_for(&self, place: &HelicalCoordinates) -> bool {
         let fills_groove = place.distance > 0.0 && place.radius < self.helicoid.major_radius() + self.tolerance();
         self.span.grown(if fills_groove { -0.6 * self.helicoid.pitch() } else { 0.0 }).contains(place.height)
     }
 }
 
-pub fn places(helicoid: &Helicoid, contacts: &[impl Contact]) -> Vec<Place> {
-    contacts.par_iter().map(|contact| helicoid.place(&contact.point(helicoid))).collect()
+pub fn places(helicoid: &Helicoid, observations: &[impl Observation]) -> Vec<HelicalCoordinates> {
+    observations.par_iter().map(|observation| helicoid.locate(&observation.point(helicoid))).collect()
 }
 
 /// A standard thread with the pitch, hand and phase at which the points' radii repeat most strongly about an axis.
@@ -82,7 +82,7 @@ pub fn first_guess(world_to_axis: &IsometryMatrix3<f64>, points: &[Point3<f64>])
     let radius = (quantile(&mut radii, 0.25) + quantile(&mut radii, 0.75)) / 2.0;
     let mut heights: Vec<f64> = own.iter().map(|point| point.z).collect();
     let (middle, length) = (quantile(&mut heights, 0.5), quantile(&mut heights, 0.98) - quantile(&mut heights, 0.02));
-    if own.len() < FEWEST_CONTACTS || !(0.1..200.0).contains(&(length / radius)) {
+    if own.len() < FEWEST_OBSERVATIONS || !(0.1..200.0).contains(&(length / radius)) {
         return None;
     }
     // Only the side of the pitch radius counts, so that a head or a stray weighs no more than a crest.
@@ -114,20 +114,20 @@ pub fn first_guess(world_to_axis: &IsometryMatrix3<f64>, points: &[Point3<f64>])
         world_to_thread: Translation3::new(0.0, 0.0, -crest) * world_to_axis,
         hand,
         profile: Profile::new(Dimensions::standard(1.0 / frequency, radius)),
-        swell: Swell::default(),
+        swell: TaperAndLobing::default(),
     })
 }
 
 /// Refines a guess, finds the span of full-form thread, and refines on that span alone.
-pub fn fit<C: Contact>(guess: Helicoid, contacts: &[C]) -> Option<Fit> {
-    let (mut helicoid, mut noise, mut iterations) = refine(guess, &thinned(contacts, 3000), 0.25)?;
-    let contacts = thinned(contacts, MOST_CONTACTS);
+pub fn fit<C: Observation>(guess: Helicoid, observations: &[C]) -> Option<Fit> {
+    let (mut helicoid, mut noise, mut iterations) = refine(guess, &thinned(observations, 3000), 0.25)?;
+    let observations = thinned(observations, MOST_OBSERVATIONS);
     let mut span = None;
-    for most in [4000, contacts.len()] {
-        let places = places(&helicoid, &contacts);
+    for most in [4000, observations.len()] {
+        let places = places(&helicoid, &observations);
         let found = full_form_span(&helicoid, &places, noise)?;
-        let in_span = contacts.iter().zip(&places).filter(|(_, place)| found.contains(place.height));
-        let in_span: Vec<C> = in_span.map(|(contact, _)| *contact).collect();
+        let in_span = observations.iter().zip(&places).filter(|(_, place)| found.contains(place.height));
+        let in_span: Vec<C> = in_span.map(|(observation, _)| *observation).collect();
         let refined = refine(helicoid, &thinned(&in_span, most), 0.02)?;
         (helicoid, noise, iterations, span) = (refined.0, refined.1, iterations + refined.2, Some(found));
     }
@@ -140,24 +140,29 @@ pub fn fit<C: Contact>(guess: Helicoid, contacts: &[C]) -> Option<Fit> {
     })
 }
 
-/// Refines a fit on better contacts, all within its span.
-pub fn refit(fit: &Fit, contacts: &[impl Contact]) -> Option<Fit> {
-    let (helicoid, noise, iterations) = refine(fit.helicoid, &thinned(contacts, MOST_CONTACTS), 0.05)?;
+/// Refines a fit on better observations, all within its span.
+pub fn refit(fit: &Fit, observations: &[impl Observation]) -> Option<Fit> {
+    let (helicoid, noise, iterations) = refine(fit.helicoid, &thinned(observations, MOST_OBSERVATIONS), 0.05)?;
     Some(Fit { helicoid, noise, iterations: fit.iterations + iterations, span: fit.span })
 }
 
 /// Gauss-Newton with Tukey's weights, whose reach shrinks from `first_reach` pitches to what the noise warrants.
 /// Returns the noise and the count of iterations too.
-fn refine(mut helicoid: Helicoid, contacts: &[impl Contact], first_reach: f64) -> Option<(Helicoid, f64, usize)> {
+fn refine(
+    mut helicoid: Helicoid,
+    observations: &[impl Observation],
+    first_reach: f64,
+) -> Option<(Helicoid, f64, usize)> {
     const NUDGE: f64 = 1e-6;
     let mut reach = first_reach * helicoid.pitch();
-    let unknowns = if surround(&helicoid, contacts) { UNKNOWNS } else { FIRST_OF_SWELL };
+    let unknowns = if surround(&helicoid, observations) { UNKNOWNS } else { FIRST_OF_SWELL };
     for iteration in 1.. {
         // A grazing point is a minimum along its ray, so to first order it need not move with the unknowns.
-        let points: Vec<Point3<f64>> = contacts.par_iter().map(|contact| contact.point(&helicoid)).collect();
-        let distances: Vec<f64> = points.par_iter().map(|point| helicoid.place(point).distance).collect();
+        let points: Vec<Point3<f64>> =
+            observations.par_iter().map(|observation| observation.point(&helicoid)).collect();
+        let distances: Vec<f64> = points.par_iter().map(|point| helicoid.locate(point).distance).collect();
         let near: Vec<f64> = distances.iter().copied().filter(|distance| distance.abs() < reach).collect();
-        if near.len() < FEWEST_CONTACTS {
+        if near.len() < FEWEST_OBSERVATIONS {
             return None;
         }
         let noise = noise(near);
@@ -168,7 +173,7 @@ fn refine(mut helicoid: Helicoid, contacts: &[impl Contact], first_reach: f64) -
             let (mut normal, mut right) = (SMatrix::<f64, UNKNOWNS, UNKNOWNS>::zeros(), Change::zeros());
             for (point, &distance) in points.iter().zip(distances).filter(|(_, distance)| distance.abs() < reach) {
                 let slopes = Change::from_fn(|unknown, _| {
-                    let moved = if unknown < unknowns { nudged[unknown].place(point).distance } else { distance };
+                    let moved = if unknown < unknowns { nudged[unknown].locate(point).distance } else { distance };
                     ((moved - distance) / NUDGE).clamp(-1e3, 1e3)
                 });
                 normal.ger(biweight(distance, reach), &slopes, &slopes, 1.0);
@@ -194,9 +199,9 @@ fn refine(mut helicoid: Helicoid, contacts: &[impl Contact], first_reach: f64) -
     None
 }
 
-/// Whether the contacts lie all round the thread. A few strays do not close a gap.
-fn surround(helicoid: &Helicoid, contacts: &[impl Contact]) -> bool {
-    let mut angles: Vec<f64> = places(helicoid, &thinned(contacts, 1000)).iter().map(|place| place.angle).collect();
+/// Whether the observations lie all round the thread. A few strays do not close a gap.
+fn surround(helicoid: &Helicoid, observations: &[impl Observation]) -> bool {
+    let mut angles: Vec<f64> = places(helicoid, &thinned(observations, 1000)).iter().map(|place| place.angle).collect();
     angles.sort_by(f64::total_cmp);
     let once_more = angles.iter().map(|angle| angle + TAU);
     angles.iter().zip(angles.iter().copied().chain(once_more).skip(20)).all(|(from, to)| to - from < WIDEST_GAP)
@@ -222,7 +227,7 @@ fn changed(helicoid: &Helicoid, change: &Change) -> Helicoid {
         world_to_thread: motion * helicoid.world_to_thread,
         hand: helicoid.hand,
         profile: Profile::new(dimensions),
-        swell: Swell {
+        swell: TaperAndLobing {
             taper: helicoid.swell.taper + change[FIRST_OF_SWELL],
             lobes: std::array::from_fn(|term| helicoid.swell.lobes[term] + change[FIRST_OF_SWELL + 1 + term] * pitch),
         },

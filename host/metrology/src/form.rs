@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
-use pitchline_core::interval::Interval;
-use pitchline_core::stats::{quantile, robust_fit};
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{quantile, robust_fit};
 use rayon::prelude::*;
 
 use crate::fit::Fit;
-use crate::helicoid::{Place, Swell};
+use crate::helicoid::{HelicalCoordinates, TaperAndLobing};
 
-/// A zone needs this many contacts.
+/// A zone needs this many observations.
 const FEWEST: usize = 40;
 const SECTORS: usize = 8;
 const BANDS: f64 = 48.0;
@@ -40,7 +40,11 @@ pub struct ProfileFault {
 }
 
 /// The median distance from the surface in each zone. `zone` gives `None` for a place that is in none.
-fn by_zone<Zone: Ord>(fit: &Fit, places: &[Place], zone: impl Fn(&Place) -> Option<Zone>) -> BTreeMap<Zone, f64> {
+fn by_zone<Zone: Ord>(
+    fit: &Fit,
+    places: &[HelicalCoordinates],
+    zone: impl Fn(&HelicalCoordinates) -> Option<Zone>,
+) -> BTreeMap<Zone, f64> {
     let mut zones: BTreeMap<Zone, Vec<f64>> = BTreeMap::new();
     for place in places
         .iter()
@@ -58,7 +62,7 @@ fn by_zone<Zone: Ord>(fit: &Fit, places: &[Place], zone: impl Fn(&Place) -> Opti
 }
 
 /// Across the tooth. Roots may have any shape, so only crests and flanks count.
-fn by_band(fit: &Fit, places: &[Place]) -> BTreeMap<i32, f64> {
+fn by_band(fit: &Fit, places: &[HelicalCoordinates]) -> BTreeMap<i32, f64> {
     let pitch = fit.helicoid.pitch();
     by_zone(fit, places, |place| {
         (place.offset.abs() < 0.37 * pitch).then(|| (place.offset / pitch * BANDS).round() as i32)
@@ -66,29 +70,31 @@ fn by_band(fit: &Fit, places: &[Place]) -> BTreeMap<i32, f64> {
 }
 
 impl Form {
-    pub fn of(fit: &Fit, places: &[Place]) -> Self {
+    pub fn of(fit: &Fit, places: &[HelicalCoordinates]) -> Self {
         let pitch = fit.helicoid.pitch();
         // Taper is put back alone, and so are the lobes, or each would show in the other's zones.
         let (helicoid, middle) = (&fit.helicoid, fit.span.middle());
-        let (taper, lobes) = (Swell { lobes: [0.0; 4], ..helicoid.swell }, Swell { taper: 0.0, ..helicoid.swell });
+        let (taper, lobes) =
+            (TaperAndLobing { lobes: [0.0; 4], ..helicoid.swell }, TaperAndLobing { taper: 0.0, ..helicoid.swell });
         let [tapered, lobed] = [taper, lobes].map(|swell| {
-            let with_swell = |place: &Place| {
+            let with_swell = |place: &HelicalCoordinates| {
                 let radius = place.radius + swell.at([place.angle.cos(), place.angle.sin()], place.height - middle);
-                Place { distance: helicoid.profile.distance(place.offset, radius), ..*place }
+                HelicalCoordinates { distance: helicoid.profile.distance(place.offset, radius), ..*place }
             };
             places.par_iter().map(with_swell).collect::<Vec<_>>()
         });
         let turns = (fit.span.width() / pitch).floor().max(1.0);
-        let turn = |place: &Place| ((place.height - fit.span.min) / fit.span.width() * turns) as usize;
-        let sector = |place: &Place| ((place.angle + PI) / TAU * SECTORS as f64) as usize % SECTORS;
-        let flanks = |places: &[Place], zone: &dyn Fn(&Place) -> usize| -> BTreeMap<usize, [f64; 2]> {
-            let each = by_zone(fit, places, |place| {
-                (0.15..0.35).contains(&(place.offset.abs() / pitch)).then(|| (zone(place), place.offset > 0.0))
-            });
-            each.keys()
-                .filter_map(|&(zone, _)| Some((zone, [*each.get(&(zone, false))?, *each.get(&(zone, true))?])))
-                .collect()
-        };
+        let turn = |place: &HelicalCoordinates| ((place.height - fit.span.min) / fit.span.width() * turns) as usize;
+        let sector = |place: &HelicalCoordinates| ((place.angle + PI) / TAU * SECTORS as f64) as usize % SECTORS;
+        let flanks =
+            |places: &[HelicalCoordinates], zone: &dyn Fn(&HelicalCoordinates) -> usize| -> BTreeMap<usize, [f64; 2]> {
+                let each = by_zone(fit, places, |place| {
+                    (0.15..0.35).contains(&(place.offset.abs() / pitch)).then(|| (zone(place), place.offset > 0.0))
+                });
+                each.keys()
+                    .filter_map(|&(zone, _)| Some((zone, [*each.get(&(zone, false))?, *each.get(&(zone, true))?])))
+                    .collect()
+            };
         let (by_turn, by_sector) = (flanks(&tapered, &turn), flanks(&lobed, &sector));
         let radius = |[lower, upper]: &[f64; 2]| lower + upper;
         let mut across = by_sector
@@ -127,7 +133,7 @@ impl Form {
 }
 
 /// The largest departure that all teeth share, such as a damaged die leaves. Comparing tooth with tooth cannot show it.
-pub fn profile_fault(fit: &Fit, places: &[Place]) -> Option<ProfileFault> {
+pub fn profile_fault(fit: &Fit, places: &[HelicalCoordinates]) -> Option<ProfileFault> {
     let pitch = fit.helicoid.pitch();
     let (band, height) = by_band(fit, places).into_iter().max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
     // What stands at the foot of the flanks is oil or dirt, which the roots' own diameter judges.

@@ -2,13 +2,13 @@
 
 use std::f64::consts::FRAC_PI_6;
 
-use pitchline_core::interval::Interval;
-use pitchline_core::measurement::{Check, Thread, ThreadUncertainty, Verdict};
-use pitchline_core::thread::{Nominal, Size};
+use pitchline_numerics::interval::Interval;
+use pitchline_results::measurement::{Check, Thread, ThreadUncertainty, Verdict};
+use pitchline_threads::{Nominal, Size};
 
 use crate::fit::Fit;
 use crate::form::Form;
-use crate::helicoid::Place;
+use crate::helicoid::HelicalCoordinates;
 
 /// The relative error of scale that the calibration is taken to stay within.
 pub const SCALE_UNCERTAINTY: f64 = 2e-4;
@@ -18,15 +18,15 @@ const ROOT_RADIUS: f64 = 0.144;
 /// How well a thread's surface was seen, in millimetres.
 #[derive(Clone, Copy)]
 pub struct Seen {
-    /// How far the contacts may all lie off the true surface along its normal, at 95%.
+    /// How far the observations may all lie off the true surface along its normal, at 95%.
     pub surface_error: f64,
     /// The standard deviation of the blur that they were found through.
     pub blur: f64,
 }
 
-/// `places` are the contacts that the fit was made from. With no `stated` thread, the limits are those of the size that
+/// `places` are the observations that the fit was made from. With no `stated` thread, the limits are those of the size that
 /// it measures as.
-pub fn gauge(fit: &Fit, places: &[Place], seen: Seen, stated: Option<&Nominal>) -> Thread {
+pub fn gauge(fit: &Fit, places: &[HelicalCoordinates], seen: Seen, stated: Option<&Nominal>) -> Thread {
     let (helicoid, size, form) = (&fit.helicoid, &fit.helicoid.profile.dimensions, Form::of(fit, places));
     let diameter = |radius: f64| 2.0 * (radius + helicoid.swell.taper * fit.span.middle());
     let (major, pitch_diameter) = (diameter(helicoid.profile.radius(0.0)), diameter(size.pitch_radius));
@@ -91,7 +91,7 @@ pub fn gauge(fit: &Fit, places: &[Place], seen: Seen, stated: Option<&Nominal>) 
     thread
 }
 
-/// Thousands of contacts average their noise away, so what remains is their common error, the scale's, and how far the
+/// Thousands of observations average their noise away, so what remains is their common error, the scale's, and how far the
 /// thread is from the model's form.
 fn uncertainty(fit: &Fit, form: &Form, Seen { surface_error, blur }: Seen) -> ThreadUncertainty {
     let surface_error = surface_error.hypot(form.profile_misfit).hypot(0.03 * form.envelope);
@@ -119,7 +119,7 @@ fn uncertainty(fit: &Fit, form: &Form, Seen { surface_error, blur }: Seen) -> Th
 #[cfg(test)]
 mod tests {
     use nalgebra::IsometryMatrix3;
-    use pitchline_core::thread::Hand;
+    use pitchline_threads::Hand;
 
     use super::*;
     use crate::helicoid::Helicoid;
@@ -137,7 +137,7 @@ mod tests {
         };
         let place = |i: i32| {
             let (angle, level) = (f64::from(i % 61) / 10.0 - 3.0, f64::from(i) / 1000.0);
-            helicoid.place(&helicoid.point(
+            helicoid.locate(&helicoid.point(
                 angle,
                 level,
                 helicoid.profile.radius(helicoid.offset(level)) + taper * level / 20.0,

@@ -3,8 +3,8 @@
 use std::f64::consts::{PI, TAU};
 
 use nalgebra::{Isometry3, IsometryMatrix3, Point3, Translation3, UnitQuaternion, Vector3};
-use pitchline_core::camera::Ray;
-use pitchline_core::thread::Hand;
+use pitchline_optics::camera::Ray;
+use pitchline_threads::Hand;
 
 use crate::profile::Profile;
 
@@ -14,20 +14,20 @@ pub struct Helicoid {
     pub world_to_thread: IsometryMatrix3<f64>,
     pub hand: Hand,
     pub profile: Profile,
-    pub swell: Swell,
+    pub swell: TaperAndLobing,
 }
 
 /// What taper, ovality and three lobes add to every radius. With them in the model, a misshapen part still fits, and
 /// its shape is not mistaken for damage.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Swell {
+pub struct TaperAndLobing {
     /// For each millimetre of height.
     pub taper: f64,
     /// Of the cosine and the sine of twice the angle, and of three times the angle.
     pub lobes: [f64; 4],
 }
 
-impl Swell {
+impl TaperAndLobing {
     /// `direction` is the angle's cosine and sine.
     #[inline]
     pub fn at(&self, [cos, sin]: [f64; 2], height: f64) -> f64 {
@@ -42,7 +42,7 @@ impl Swell {
 
 /// A point as the thread sees it.
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
+pub struct HelicalCoordinates {
     pub angle: f64,
     pub height: f64,
     /// Less the swell.
@@ -85,13 +85,20 @@ impl Helicoid {
     }
 
     #[inline]
-    pub fn place(&self, point: &Point3<f64>) -> Place {
+    pub fn locate(&self, point: &Point3<f64>) -> HelicalCoordinates {
         let own = self.world_to_thread * point;
         let (angle, from_axis) = (own.y.atan2(own.x), own.coords.xy().norm().max(1e-12));
         let radius = from_axis - self.swell.at([own.x / from_axis, own.y / from_axis], own.z);
         let level = own.z - self.rise() * angle;
         let offset = self.offset(level);
-        Place { angle, height: own.z, radius, level, offset, distance: self.profile.distance(offset, radius) }
+        HelicalCoordinates {
+            angle,
+            height: own.z,
+            radius,
+            level,
+            offset,
+            distance: self.profile.distance(offset, radius),
+        }
     }
 
     /// The point in world coordinates, the swell added. The angle may run on for any number of turns.
@@ -111,7 +118,7 @@ impl Helicoid {
     }
 
     /// The angle counted along the crest from z = 0, through all its turns.
-    pub fn winding(&self, place: &Place) -> f64 {
+    pub fn winding(&self, place: &HelicalCoordinates) -> f64 {
         (place.height - place.offset) / self.rise()
     }
 
@@ -119,7 +126,7 @@ impl Helicoid {
     /// perspective put that point well before or behind the section through the axis.
     pub fn grazing_point(&self, ray: &Ray) -> Point3<f64> {
         let abreast = abreast_of_axis(&self.world_to_thread, ray);
-        let distance = |along: f64| self.place(&ray.at(along)).distance;
+        let distance = |along: f64| self.locate(&ray.at(along)).distance;
         let mut step = 0.15 * self.major_radius();
         let mut best = (abreast, distance(abreast));
         for reach in [3i32, 1, 1, 1, 1, 1] {

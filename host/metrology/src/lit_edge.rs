@@ -4,9 +4,9 @@
 //! the part. Each edge is therefore fitted as a blurred step plus a blurred ramp.
 
 use nalgebra::{Matrix3, Point2, Vector3};
-use pitchline_core::camera::Ray;
-use pitchline_core::scan::Frame;
-use pitchline_core::stats::vertex_offset;
+use pitchline_imaging::frame::Frame;
+use pitchline_numerics::stats::vertex_offset;
+use pitchline_optics::camera::Ray;
 
 use crate::fit::Fit;
 
@@ -51,7 +51,7 @@ pub fn sharpened(frame: &Frame, fit: &Fit, rays: &[Ray]) -> Vec<Ray> {
     let trials: Vec<Trial> = (-SHIFTS..=SHIFTS).filter_map(|shift| Trial::at(f64::from(shift) / 2.0)).collect();
     let sharpen = |ray: &Ray| {
         let place =
-            Some(helicoid.place(&helicoid.grazing_point(ray))).filter(|place| fit.span.contains(place.height))?;
+            Some(helicoid.locate(&helicoid.grazing_point(ray))).filter(|place| fit.span.contains(place.height))?;
         let on_outline =
             |step: f64| view.project(&helicoid.surface_point(place.angle, place.level + step * helicoid.pitch()));
         let (edge, along) = (on_outline(0.0)?, (on_outline(0.005)? - on_outline(-0.005)?).try_normalize(1e-9)?);

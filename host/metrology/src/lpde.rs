@@ -9,11 +9,11 @@ use pitchline_clouds::cluster::dbscan;
 use pitchline_clouds::everywhere::Reach;
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
-use pitchline_core::interval::Interval;
-use pitchline_core::stats::{Spread, quantile, robust_fit};
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{Spread, quantile, robust_fit};
 
 use crate::fit::Fit;
-use crate::helicoid::Place;
+use crate::helicoid::HelicalCoordinates;
 
 /// The small radius holds this many points on sound surface.
 const SMALL_COUNT: usize = 16;
@@ -41,7 +41,7 @@ pub struct Scratch {
 
 /// The points on the thread's surface, thinned where a place on the tooth is denser than usual on every turn. A scanner
 /// that looks down on the thread makes its crests and roots so, and they are lines too. `places[i]` is `points[i]`'s.
-pub fn evened(fit: &Fit, points: &[Point], places: &[Place]) -> Vec<Point> {
+pub fn evened(fit: &Fit, points: &[Point], places: &[HelicalCoordinates]) -> Vec<Point> {
     const BANDS: usize = 40;
     let (profile, pitch) = (&fit.helicoid.profile, fit.helicoid.pitch());
     let on_surface = || {
@@ -50,14 +50,14 @@ pub fn evened(fit: &Fit, points: &[Point], places: &[Place]) -> Vec<Point> {
             .zip(places)
             .filter(|(_, place)| fit.span.contains(place.height) && place.distance.abs() < 2.0 * fit.tolerance())
     };
-    let band = |place: &Place| (((place.offset / pitch + 0.5) * BANDS as f64) as usize).min(BANDS - 1);
+    let band = |place: &HelicalCoordinates| (((place.offset / pitch + 0.5) * BANDS as f64) as usize).min(BANDS - 1);
     let radius = |edge: usize| profile.radius((edge as f64 / BANDS as f64 - 0.5) * pitch);
     let widths: [f64; BANDS] =
         std::array::from_fn(|band| (radius(band + 1) - radius(band)).hypot(pitch / BANDS as f64));
     let mut densities = [0.0; BANDS];
     on_surface().for_each(|(_, place)| densities[band(place)] += 1.0 / widths[band(place)]);
     let (most, mut due) = (1.2 * quantile(&mut densities.clone(), 0.3), [0.0; BANDS]);
-    let keep = |(point, place): (&Point, &Place)| {
+    let keep = |(point, place): (&Point, &HelicalCoordinates)| {
         let due = &mut due[band(place)];
         *due = *due % 1.0 + (most / densities[band(place)]).min(1.0);
         (*due >= 1.0).then_some(*point)

@@ -4,10 +4,10 @@ use pitchline_clouds::cluster::dbscan;
 use pitchline_clouds::extent::Extent;
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::stats::quantile;
+use pitchline_numerics::stats::quantile;
 
 use crate::fit::Fit;
-use crate::helicoid::Place;
+use crate::helicoid::HelicalCoordinates;
 use crate::sctd::{Notch, smallest_depth};
 
 const FEWEST_POINTS: usize = 20;
@@ -22,10 +22,11 @@ pub struct Patch {
 }
 
 /// `places[i]` is that of `points[i]`. Whatever belongs to one of the `notches` is left out.
-pub fn patches(fit: &Fit, points: &[Point], places: &[Place], notches: &[Notch]) -> Vec<Patch> {
+pub fn patches(fit: &Fit, points: &[Point], places: &[HelicalCoordinates], notches: &[Notch]) -> Vec<Patch> {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
     let floor = smallest_depth(fit);
-    let is_off = |place: &Place| place.distance.abs() > floor && fit.answers_for(place) && fit.is_above_bore(place);
+    let is_off =
+        |place: &HelicalCoordinates| place.distance.abs() > floor && fit.answers_for(place) && fit.is_above_bore(place);
     let in_notch =
         |point: &Point| notches.iter().any(|notch| (notch.centre - point).norm() < notch.length / 2.0 + 0.6 * pitch);
     let off: Vec<Point> = points
@@ -43,7 +44,7 @@ pub fn patches(fit: &Fit, points: &[Point], places: &[Place], notches: &[Notch])
     let patch = |cluster: Vec<usize>| {
         let members = || cluster.iter().map(|&index| off[index]);
         let Extent { centre, length, width, .. } = Extent::of(members()).filter(|_| cluster.len() >= FEWEST_POINTS)?;
-        let mut distances: Vec<f64> = members().map(|point| helicoid.place(&point).distance).collect();
+        let mut distances: Vec<f64> = members().map(|point| helicoid.locate(&point).distance).collect();
         let extreme = if quantile(&mut distances, 0.5) > 0.0 { 0.9 } else { 0.1 };
         Some(Patch { centre, length, width, height: quantile(&mut distances, extreme) })
     };

@@ -4,16 +4,16 @@ use std::f64::consts::TAU;
 
 use nalgebra::{Point2, Unit, Vector2};
 use pitchline_clouds::thinned;
-use pitchline_core::camera::Ray;
-use pitchline_core::edge::{first_change, half_height, light_of};
-use pitchline_core::plane::Plane;
-use pitchline_core::scan::{Frame, Light};
-use pitchline_core::stats::median;
-use pitchline_vision::{Cylinder, locate};
+use pitchline_imaging::edge::{first_change, half_height, light_of};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::frame::{Frame, Light};
+use pitchline_locate::{Cylinder, locate};
+use pitchline_numerics::stats::median;
+use pitchline_optics::camera::Ray;
 use rayon::prelude::*;
 
 use crate::fit::{Fit, first_guess, fit, places, refit};
-use crate::helicoid::{Helicoid, Place, abreast_of_axis, axis_frame};
+use crate::helicoid::{HelicalCoordinates, Helicoid, abreast_of_axis, axis_frame};
 use crate::lit_edge;
 
 /// What a frame's outline says about its focus and exposure. Both are NaN for a frame with no outline.
@@ -61,7 +61,7 @@ pub fn fit_outlines(frames: &[&Frame]) -> Option<OutlineFit> {
 }
 
 /// Where one more frame's outline lies on a thread that is already fitted.
-pub fn outline_on(helicoid: &Helicoid, height: f64, frame: &Frame) -> Vec<Place> {
+pub fn outline_on(helicoid: &Helicoid, height: f64, frame: &Frame) -> Vec<HelicalCoordinates> {
     let centre = helicoid.axis_point(height);
     let axis = Unit::new_normalize(helicoid.axis_point(height + 1.0) - centre);
     let cylinder = Cylinder { centre, axis, radius: helicoid.major_radius(), pitch: helicoid.pitch() };
@@ -97,7 +97,7 @@ fn grazing_rays(frame: &Frame, cylinder: &Cylinder) -> Option<(Vec<Ray>, Vec<Edg
 }
 
 /// A Gaussian blur spreads a step so that its middle rises by 1 / (sigma sqrt(2 pi)) of it a pixel.
-fn quality(light: &Plane, edge: Point2<f32>, normal: Vector2<f32>) -> EdgeQuality {
+fn quality(light: &FloatImage, edge: Point2<f32>, normal: Vector2<f32>) -> EdgeQuality {
     let at = |step: f32| f64::from(light.sample(edge.x + normal.x * step, edge.y + normal.y * step));
     let sigma = (at(7.0) - at(-7.0)) / ((at(0.5) - at(-0.5)).max(1e-6) * TAU.sqrt());
     // Less the smoothing and the interpolation that were applied here.

@@ -5,11 +5,11 @@
 
 use nalgebra::Vector2;
 use pitchline_clouds::Point;
-use pitchline_core::interval::Interval;
-use pitchline_core::stats::{Spread, median, quantile, robust_fit};
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{Spread, median, quantile, robust_fit};
 
 use crate::fit::Fit;
-use crate::helicoid::Place;
+use crate::helicoid::HelicalCoordinates;
 
 /// The smallest loss that counts, in pitches, where the noise allows.
 pub const SMALLEST_DEPTH: f64 = 0.04;
@@ -68,9 +68,9 @@ pub fn smallest_depth(fit: &Fit) -> f64 {
     (SMALLEST_DEPTH * fit.helicoid.pitch()).max(1.5 * fit.tolerance())
 }
 
-pub fn survey(fit: &Fit, places: &[Place]) -> CrestSurvey {
+pub fn survey(fit: &Fit, places: &[HelicalCoordinates]) -> CrestSurvey {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
-    let sample = |place: &Place| {
+    let sample = |place: &HelicalCoordinates| {
         let is_sunken = place.distance < -fit.tolerance();
         let top = if is_sunken { helicoid.major_radius() } else { helicoid.profile.radius(place.offset) };
         Sample {
@@ -80,7 +80,8 @@ pub fn survey(fit: &Fit, places: &[Place]) -> CrestSurvey {
             is_sunken,
         }
     };
-    let on_part = |place: &&Place| fit.span.contains(place.height - place.offset) && fit.is_above_bore(place);
+    let on_part =
+        |place: &&HelicalCoordinates| fit.span.contains(place.height - place.offset) && fit.is_above_bore(place);
     let in_slice = |sample: &Sample| sample.offset.abs() < HALF_SLICE * pitch;
     let mut samples: Vec<Sample> =
         places.iter().filter(on_part).map(sample).filter(|each| each.is_sunken || in_slice(each)).collect();

@@ -5,8 +5,8 @@ use pitchline_clouds::motion::{Facet, Screw};
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::interval::Interval;
-use pitchline_core::stats::{Spread, quantile};
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{Spread, quantile};
 use rayon::prelude::*;
 
 use crate::fit::{Fit, first_guess, fit};

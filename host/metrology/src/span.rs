@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use pitchline_core::interval::Interval;
+use pitchline_numerics::interval::Interval;
 
-use crate::helicoid::{Helicoid, Place};
+use crate::helicoid::{HelicalCoordinates, Helicoid};
 
 const SLICES_PER_PITCH: i64 = 8;
 const FEWEST_PITCHES: f64 = 1.5;
@@ -35,7 +35,7 @@ struct Slice {
 }
 
 /// From the first slice of full-form thread to the last. Damage between them, however bad, stays in the span.
-pub fn full_form_span(helicoid: &Helicoid, places: &[Place], noise: f64) -> Option<Interval> {
+pub fn full_form_span(helicoid: &Helicoid, places: &[HelicalCoordinates], noise: f64) -> Option<Interval> {
     let (size, pitch) = (&helicoid.profile.dimensions, helicoid.pitch());
     let (thickness, tolerance) = (pitch / SLICES_PER_PITCH as f64, (4.0 * noise).max(0.02 * pitch));
     let band = Interval { min: size.minor_radius, max: size.major_radius }.grown(0.1 * pitch);

@@ -4,12 +4,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use pitchline_clouds::Point;
-use pitchline_core::console::{progress, say};
-use pitchline_core::manifest::Recording;
-use pitchline_core::measurement::Measurement;
-use pitchline_core::scan::{Light, Scan};
-use pitchline_core::{colmap, files};
+use pitchline_console::{progress, say};
+use pitchline_files as files;
 use pitchline_formats::{write_cloud, write_splats};
+use pitchline_imaging::frame::Light;
+use pitchline_results::measurement::Measurement;
+use pitchline_scan::colmap;
+use pitchline_scan::manifest::Recording;
+use pitchline_scan::scan::Scan;
 use pitchline_splats::reconstruct::Reconstruction;
 use pitchline_vision::Detector;
 

@@ -4,20 +4,20 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use pitchline_core::camera::{Calibration, Lens};
-use pitchline_core::console::{progress, say};
-use pitchline_core::files;
-use pitchline_core::manifest::Job;
-use pitchline_core::measurement::Measurement;
-use pitchline_core::recipe::Recipe;
-use pitchline_core::region::DefectKind;
-use pitchline_core::thread::Hand;
-use pitchline_core::units::Millimetres;
+use pitchline_console::{progress, say};
+use pitchline_files as files;
+use pitchline_numerics::units::Millimetres;
+use pitchline_optics::camera::{Calibration, Intrinsics};
+use pitchline_results::measurement::Measurement;
+use pitchline_results::recipe::Recipe;
 use pitchline_rig::config::Config;
-use pitchline_rig::courier::Courier;
 use pitchline_rig::cycle::State;
+use pitchline_rig::host_client::HostClient;
 use pitchline_rig::machine::Rig;
+use pitchline_scan::manifest::Job;
+use pitchline_scan::region::DefectKind;
 use pitchline_station::{Settings, Station};
+use pitchline_threads::Hand;
 use pitchline_twin::board::Twin;
 use pitchline_twin::defect::Defect;
 use pitchline_twin::finish::Finish;
@@ -31,7 +31,7 @@ use crate::commands::announce;
 pub fn run() -> Result<()> {
     let folder = files::create_numbered_folder(Path::new(""), "pitchline-demo")?;
     let runtime = tokio::runtime::Runtime::new()?;
-    let lens = Lens { radial: [-0.6, 0.0, 0.0], ..Lens::pinhole(880, 640, 5800.0) };
+    let lens = Intrinsics { radial: [-0.6, 0.0, 0.0], ..Intrinsics::pinhole(880, 640, 5800.0) };
     let config = Config::calibrated(Calibration::square_on(lens, Millimetres(110.0)), Millimetres(10.0))?;
     let loopback = ([127, 0, 0, 1], 0).into();
     let settings =
@@ -40,7 +40,7 @@ pub fn run() -> Result<()> {
         runtime.block_on(Station::listen(&folder, settings, Box::new(|line| progress(&format!("host: {line}")))))?;
     let (address, code) = (host.link.local_addr()?, host.station.store.open_code("Twin")?);
     runtime.spawn(host.serve());
-    let courier = Courier::pair(Some(address.to_string()), &code)?;
+    let host_client = HostClient::pair(Some(address.to_string()), &code)?;
 
     let part = damaged_part(config.plan.stations_mm[0])?;
     let truth = part.truth();
@@ -66,7 +66,7 @@ pub fn run() -> Result<()> {
         address
     ));
     let mut scan_folder = folder.clone();
-    let measurement = courier.send(&recording, |name| scan_folder.push(name))?;
+    let measurement = host_client.send(&recording, |name| scan_folder.push(name))?;
 
     say(&against_truth(&measurement, &truth));
     announce(&measurement, &scan_folder.join("report"));

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use pitchline_core::console::{progress, say};
-use pitchline_core::measurement::Verdict;
-use pitchline_core::recipe::Recipe;
-use pitchline_core::region::DefectKind;
-use pitchline_core::scan::{Light, Scan};
-use pitchline_core::{files, yolo};
+use pitchline_console::{progress, say};
+use pitchline_files as files;
+use pitchline_imaging::frame::Light;
+use pitchline_results::measurement::Verdict;
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::region::DefectKind;
+use pitchline_scan::scan::Scan;
+use pitchline_scan::yolo;
 
 /// One scan in this many is for validation. Views of one part are too alike to be in both splits.
 const HOLD_OUT: usize = 5;

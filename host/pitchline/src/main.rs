@@ -13,8 +13,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use pitchline_core::console::{finish, say};
-use pitchline_core::recipe::Recipe;
+use pitchline_console::{finish, say};
+use pitchline_results::recipe::Recipe;
 
 const HELP: &str = "Examples:
   pitchline demo

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use pitchline_core::files;
+use pitchline_files as files;
 
 /// Within a file's first bytes.
 const MARKS: [&str; 3] =

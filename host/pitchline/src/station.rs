@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
-use pitchline_core::console::{progress, say};
-use pitchline_core::files;
-use pitchline_core::recipe::Recipe;
+use pitchline_console::{progress, say};
+use pitchline_files as files;
+use pitchline_results::recipe::Recipe;
 use pitchline_station::store::{Filter, Store, UNKNOWN_RECIPE, scan_number};
 use pitchline_station::{Broker, Settings, Station, hash_password, inspect_again, recipes};
 

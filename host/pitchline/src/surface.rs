@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use pitchline_core::files;
-use pitchline_core::recipe::Recipe;
+use pitchline_files as files;
 use pitchline_formats::{RawHeights, read_heights, read_luminance, write_mask};
 use pitchline_heights::{HeightMap, Steps};
+use pitchline_results::recipe::Recipe;
 
 use crate::commands::announce;
 

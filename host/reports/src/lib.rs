@@ -7,9 +7,9 @@ mod table;
 use std::path::Path;
 
 use anyhow::Result;
-use pitchline_core::files;
-use pitchline_core::measurement::Thread;
+use pitchline_files as files;
 use pitchline_inspection::Inspection;
+use pitchline_results::measurement::Thread;
 pub use plot::ticks;
 pub use table::table;
 

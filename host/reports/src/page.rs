@@ -4,9 +4,9 @@ use anyhow::Result;
 use base64::prelude::*;
 use image::RgbImage;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use pitchline_core::intake::encode_jpeg;
-use pitchline_core::measurement::{Defect, Dimension, Outcome, Thread, Verdict};
+use pitchline_imaging::intake::encode_jpeg;
 use pitchline_inspection::{Exhibit, Inspection, Subject, SurfacePicture};
+use pitchline_results::measurement::{Defect, Dimension, Outcome, Thread, Verdict};
 
 use crate::plot::{plot, tolerance_bar};
 use crate::{size_with_uncertainty, thread_name, thread_sizes, with_uncertainty};

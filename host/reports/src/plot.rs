@@ -1,9 +1,9 @@
 //! A defect's profile, and a size between its limits, as inline SVG.
 
 use maud::{Markup, html};
-use pitchline_core::interval::Interval;
-use pitchline_core::measurement::Check;
 use pitchline_inspection::Plot;
+use pitchline_numerics::interval::Interval;
+use pitchline_results::measurement::Check;
 
 /// The drawing area within a 440 x 240 picture.
 const LEFT: f64 = 58.0;

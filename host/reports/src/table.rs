@@ -1,6 +1,6 @@
 //! The result for a terminal.
 
-use pitchline_core::measurement::{Dimension, Measurement, Verdict};
+use pitchline_results::measurement::{Dimension, Measurement, Verdict};
 
 use crate::{size_with_uncertainty, thread_name, thread_sizes};
 

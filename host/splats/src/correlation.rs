@@ -2,7 +2,7 @@
 //! fixed length, so that they become vector instructions.
 
 use nalgebra::Vector2;
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
 
 /// Pixels are matched in square blocks, each with its own depth range, by windows of 2 * HALF + 1.
 pub const BLOCK: usize = 28;
@@ -23,12 +23,12 @@ pub struct Patch {
 
 impl Patch {
     /// `corner` is the centre of the padded block's first pixel.
-    pub fn at(grey: &Plane, corner: Vector2<f32>) -> Self {
+    pub fn at(grey: &FloatImage, corner: Vector2<f32>) -> Self {
         Self::cut(grey, CORNERS.map(|to| corner + Vector2::from(to)))
     }
 
     #[inline(always)]
-    fn cut(grey: &Plane, [top_left, top_right, bottom_left, bottom_right]: [Vector2<f32>; 4]) -> Self {
+    fn cut(grey: &FloatImage, [top_left, top_right, bottom_left, bottom_right]: [Vector2<f32>; 4]) -> Self {
         let mut values = [[0.0; PADDED]; PADDED];
         for (y, row) in (0u8..).zip(&mut values) {
             let down = f32::from(y) / LAST;
@@ -45,7 +45,7 @@ impl Patch {
 
     /// `corners` are where `CORNERS` fall in `grey`.
     #[inline(always)]
-    pub fn correlate(&self, grey: &Plane, corners: [Vector2<f32>; 4]) -> Block {
+    pub fn correlate(&self, grey: &FloatImage, corners: [Vector2<f32>; 4]) -> Block {
         let other = Self::cut(grey, corners);
         let mut correlation = window_means(&self.values, &other.values);
         for (index, product) in correlation.as_flattened_mut().iter_mut().enumerate() {
@@ -57,9 +57,9 @@ impl Patch {
     }
 }
 
-/// `Plane::sample` along a line, in three passes of which only the fetching goes pixel by pixel.
+/// `FloatImage::sample` along a line, in three passes of which only the fetching goes pixel by pixel.
 #[inline(always)]
-fn sample_line(grey: &Plane, start: Vector2<f32>, step: Vector2<f32>, out: &mut [f32; PADDED]) {
+fn sample_line(grey: &FloatImage, start: Vector2<f32>, step: Vector2<f32>, out: &mut [f32; PADDED]) {
     /// Added to a smaller whole number, it leaves that number in the low bits.
     const TO_BITS: f32 = (1 << 23) as f32;
     let (mut wholes, mut parts) = ([[0u32; PADDED]; 2], [[0.0; PADDED]; 2]);
@@ -113,7 +113,7 @@ mod tests {
     #[test]
     fn a_line_of_samples_equals_single_ones_also_beyond_the_border() {
         let mut random = StdRng::seed_from_u64(31);
-        let grey = Plane::from_fn(23, 17, |_, _| random.random());
+        let grey = FloatImage::from_fn(23, 17, |_, _| random.random());
         for _ in 0..200 {
             let [start, step] = [30.0, 1.5].map(|most| Vector2::from_fn(|_, _| random.random_range(-most..most)));
             let mut line = [0.0; PADDED];

@@ -1,7 +1,7 @@
 //! Adds splats where the pictures disagree about where one should be, and drops those that have faded.
 
 use nalgebra::Vector3;
-use pitchline_core::stats::quantile;
+use pitchline_numerics::stats::quantile;
 
 use crate::splat::Splat;
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 use nalgebra::Vector3;
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
 use rayon::prelude::*;
 
 use crate::batch::{Batch, LANES};
@@ -73,7 +73,7 @@ impl Rasteriser {
     }
 
     /// Red, green, blue, and the light that no splat stopped.
-    pub fn render(&mut self, splats: &[Batch], target: &Target) -> [Plane; 4] {
+    pub fn render(&mut self, splats: &[Batch], target: &Target) -> [FloatImage; 4] {
         self.deal_into_tiles(splats, target);
         let draw = |(tile, (splats, _)): (usize, &mut (Vec<u64>, _))| {
             let work = Work::new(corner(target, tile), splats, self.projected.as_flattened());
@@ -83,7 +83,7 @@ impl Rasteriser {
         self.evaluations += tiles.iter().map(|tile| tile.1 as u64).sum::<u64>();
         let [width, height] = target.size;
         [0, 1, 2, 3].map(|channel| {
-            let mut plane = Plane::filled(width, height, 0.0);
+            let mut plane = FloatImage::filled(width, height, 0.0);
             plane.values.par_chunks_mut(width).with_min_len(SIDE).enumerate().for_each(|(y, row)| {
                 for (x, run) in (0..).step_by(BLOCK).zip(row.chunks_mut(BLOCK)) {
                     let ((tile, _), (block, lane)) =

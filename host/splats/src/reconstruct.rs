@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
 use pitchline_clouds::{Point, sor, thinned};
-use pitchline_core::intake::luma;
-use pitchline_core::plane::Plane;
-use pitchline_core::scan::Frame;
-use pitchline_core::stats::median;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::frame::Frame;
+use pitchline_imaging::intake::luma;
+use pitchline_numerics::stats::median;
 use rayon::prelude::*;
 
 use crate::batch::Batch;
@@ -33,7 +33,7 @@ pub struct Reconstruction {
     pub psnr_db: f64,
 }
 
-type Cut = (Window, [Plane; 3], Plane);
+type Cut = (Window, [FloatImage; 3], FloatImage);
 
 /// `on_progress` is told the share of the work that is done.
 pub fn reconstruct(frames: &[&Frame], mut on_progress: impl FnMut(f64)) -> Result<Reconstruction> {
@@ -115,7 +115,7 @@ fn seeds(windows: &[Cut]) -> (Vec<Splat>, f64) {
     let colour = |picture: usize, pixel: (usize, usize)| windows[picture].1.each_ref().map(|channel| channel[pixel]);
     let picture = |(index, (window, _, covered)): (usize, &Cut)| Picture {
         view: window.view,
-        grey: Plane::from_fn(covered.width, covered.height, |x, y| luma(colour(index, (x, y)))),
+        grey: FloatImage::from_fn(covered.width, covered.height, |x, y| luma(colour(index, (x, y)))),
     };
     let pictures: Vec<Picture> = windows.iter().enumerate().map(picture).collect();
     let mut matches = stereo::matches(&pictures);

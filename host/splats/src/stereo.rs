@@ -2,9 +2,9 @@
 
 use fearless_simd::{Level, dispatch};
 use nalgebra::{Point2, Point3, Vector3};
-use pitchline_core::camera::View;
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::vertex_offset;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::vertex_offset;
+use pitchline_optics::camera::View;
 use rayon::prelude::*;
 
 use crate::correlation::{BLOCK, Block, CORNERS, HALF, PADDED, Patch};
@@ -18,7 +18,7 @@ const BEST_ANGLE: f64 = 15.0;
 /// A grey picture with no distortion.
 pub struct Picture {
     pub view: View,
-    pub grey: Plane,
+    pub grey: FloatImage,
 }
 
 /// A surface point, and the picture and pixel that it came from.
@@ -33,7 +33,7 @@ pub fn matches(pictures: &[Picture]) -> Vec<Match> {
     let depth_of = |(picture, partners): (&Picture, &Vec<usize>)| {
         depth_map(picture, &partners.iter().take(3).map(|&other| &pictures[other]).collect::<Vec<_>>())
     };
-    let depths: Vec<Plane> = pictures.par_iter().zip(&partners).map(depth_of).collect();
+    let depths: Vec<FloatImage> = pictures.par_iter().zip(&partners).map(depth_of).collect();
     let confirmed = |own: usize| {
         let (view, depth, partners, depths) = (&pictures[own].view, &depths[own], &partners[own], &depths);
         let cells = (0..depth.values.len()).map(|index| (index % depth.width, index / depth.width));
@@ -71,8 +71,8 @@ fn partners(pictures: &[Picture], own: usize) -> Vec<usize> {
 }
 
 /// Zero where no depth was found.
-fn depth_map(own: &Picture, partners: &[&Picture]) -> Plane {
-    let mut depths = Plane::filled(own.grey.width, own.grey.height, 0.0);
+fn depth_map(own: &Picture, partners: &[&Picture]) -> FloatImage {
+    let mut depths = FloatImage::filled(own.grey.width, own.grey.height, 0.0);
     for top in (0..depths.height).step_by(BLOCK) {
         for left in (0..depths.width).step_by(BLOCK) {
             let Some(block) = sweep(own, partners, Point2::new(left, top).map(|edge| edge as f64 + 0.5 - HALF as f64))

@@ -1,10 +1,10 @@
 //! A photo, or part of one, as the rasteriser wants it: free of distortion and cut into tiles.
 
 use nalgebra::{IsometryMatrix3, Point2, Vector2};
-use pitchline_core::camera::{Lens, View};
-use pitchline_core::intake::Photo;
-use pitchline_core::plane::Plane;
-use pitchline_core::region::PixelBox;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::Photo;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_optics::camera::{Intrinsics, View};
 
 use crate::tile::{SIDE, Tile, pixel_in_tile};
 
@@ -13,7 +13,7 @@ use crate::tile::{SIDE, Tile, pixel_in_tile};
 pub struct Window {
     /// The window as a view of its own, with no distortion.
     pub view: View,
-    source: Lens,
+    source: Intrinsics,
 }
 
 impl Window {
@@ -22,10 +22,10 @@ impl Window {
         let (source, corner) = (view.lens, [bounds.left, bounds.top].map(|edge| f64::from(edge.floor())));
         let [width, height] =
             [bounds.width(), bounds.height()].map(|size| (f64::from(size) / shrink).ceil().max(1.0) as u32);
-        let lens = Lens {
+        let lens = Intrinsics {
             focal_px: source.focal_px.map(|focal| focal / shrink),
             centre_px: [0, 1].map(|axis| (source.centre_px[axis] - corner[axis]) / shrink),
-            ..Lens::pinhole(width, height, 1.0)
+            ..Intrinsics::pinhole(width, height, 1.0)
         };
         Self { view: View { lens, ..*view }, source }
     }
@@ -35,9 +35,9 @@ impl Window {
     }
 
     /// The photo's red, green and blue through this window, and a plane that is 1 where the photo reaches.
-    pub fn cut(&self, photo: &Photo) -> ([Plane; 3], Plane) {
+    pub fn cut(&self, photo: &Photo) -> ([FloatImage; 3], FloatImage) {
         let lens = &self.view.lens;
-        let mut covered = Plane::filled(lens.width as usize, lens.height as usize, 0.0);
+        let mut covered = FloatImage::filled(lens.width as usize, lens.height as usize, 0.0);
         let mut channels = [(); 3].map(|()| covered.clone());
         let samples = (self.source.focal_px[0] / lens.focal_px[0] - 0.2).ceil().max(1.0) as usize;
         let share = 1.0 / (samples * samples) as f32;
@@ -73,7 +73,7 @@ pub struct Target {
 
 impl Target {
     /// `view` has no distortion. `weights` says how much each pixel counts in the loss.
-    pub fn new(view: &View, channels: &[Plane; 3], weights: &Plane) -> Self {
+    pub fn new(view: &View, channels: &[FloatImage; 3], weights: &FloatImage) -> Self {
         let tiles_across = weights.width.div_ceil(SIDE);
         let mut tiles = vec![Tile::default(); tiles_across * weights.height.div_ceil(SIDE)];
         for y in 0..weights.height {

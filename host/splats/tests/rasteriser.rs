@@ -2,9 +2,9 @@
 
 use fearless_simd::Level;
 use nalgebra::{Point3, Vector3};
-use pitchline_core::camera::{Calibration, Lens, View};
-use pitchline_core::plane::Plane;
-use pitchline_core::units::{Millimetres, Radians};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::units::{Millimetres, Radians};
+use pitchline_optics::camera::{Calibration, Intrinsics, View};
 use pitchline_splats::optimise::{Schedule, optimise};
 use pitchline_splats::raster::{DrawOrder, Rasteriser};
 use pitchline_splats::target::Target;
@@ -13,12 +13,12 @@ use rand::prelude::*;
 
 /// A pixel is 0.1 mm at the origin. The size is no multiple of a tile, and the camera is near, for strong perspective.
 fn view(angle: f64) -> View {
-    Calibration::square_on(Lens::pinhole(70, 45, 100.0), Millimetres(10.0)).view(Radians(angle), Millimetres(0.0))
+    Calibration::square_on(Intrinsics::pinhole(70, 45, 100.0), Millimetres(10.0)).view(Radians(angle), Millimetres(0.0))
 }
 
 fn target(view: &View, colour: impl Fn(usize, usize, usize) -> f32) -> Target {
-    let channels = [0, 1, 2].map(|channel| Plane::from_fn(70, 45, |x, y| colour(channel, x, y)));
-    Target::new(view, &channels, &Plane::filled(70, 45, 1.0))
+    let channels = [0, 1, 2].map(|channel| FloatImage::from_fn(70, 45, |x, y| colour(channel, x, y)));
+    Target::new(view, &channels, &FloatImage::filled(70, 45, 1.0))
 }
 
 fn random_splat(random: &mut StdRng) -> Splat {
@@ -123,7 +123,7 @@ fn a_sheet_seeded_at_the_wrong_depth_moves_to_the_right_one() {
         order,
     };
     let outcome = optimise(&mut splats, &targets, &schedule, |_| {});
-    let depth = pitchline_core::stats::median(splats.iter().map(|splat| splat.centre().x));
+    let depth = pitchline_numerics::stats::median(splats.iter().map(|splat| splat.centre().x));
     assert!(depth.abs() < 0.02, "{depth}");
     assert!(outcome.last_loss < 0.3 * outcome.first_loss && splats.len() > seeded);
 }

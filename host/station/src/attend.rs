@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use pitchline_core::manifest::Manifest;
 use pitchline_link::{Cut, Keys, LARGEST_SCAN_BYTES, ToHost, ToRig, Wire};
+use pitchline_scan::manifest::Manifest;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::task::block_in_place;

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use pitchline_core::files;
-use pitchline_core::measurement::{Measurement, Verdict};
-use pitchline_core::recipe::Recipe;
-use pitchline_core::scan::Scan;
+use pitchline_files as files;
+use pitchline_results::measurement::{Measurement, Verdict};
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::scan::Scan;
 use pitchline_vision::{Detector, image_sets};
 
 use crate::store::{ScanRecord, Store};

@@ -23,7 +23,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 pub use inspect::{inspect_again, inspect_folder};
 pub use mqtt::Broker;
-use pitchline_core::recipe::Recipe;
+use pitchline_results::recipe::Recipe;
 use store::Store;
 use tokio::net::TcpListener;
 use tokio::sync::watch;

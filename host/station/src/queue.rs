@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
-use pitchline_core::measurement::Measurement;
+use pitchline_results::measurement::Measurement;
 use tokio::task::{block_in_place, spawn_blocking};
 
 use crate::store::ScanRecord;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use pitchline_core::recipe::Recipe;
-use pitchline_core::scan::Scan;
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::scan::Scan;
 
 pub const FOLDER: &str = "recipes";
 

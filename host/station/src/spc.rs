@@ -1,7 +1,7 @@
 //! Statistical process control: a chart of individual values, with its spread from their moving range.
 
-use pitchline_core::interval::Interval;
-use pitchline_core::measurement::Thread;
+use pitchline_numerics::interval::Interval;
+use pitchline_results::measurement::Thread;
 use serde::Serialize;
 
 /// A chart holds a part's latest results, up to this many.

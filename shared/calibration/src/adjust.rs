@@ -2,7 +2,7 @@
 //! photo's pose, or a corner's place. The blocks are eliminated by the Schur complement.
 
 use nalgebra::{DMatrix, DVector};
-use pitchline_core::stats::noise;
+use pitchline_numerics::stats::noise;
 use rayon::prelude::*;
 
 const MOST_ITERATIONS: usize = 200;

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use nalgebra::{Point2, Point3, UnitQuaternion, Vector2, Vector3};
-use pitchline_core::camera::{Calibration, Lens};
-use pitchline_core::stats::median;
-use pitchline_core::units::{Millimetres, Radians, wrap_angle};
+use pitchline_numerics::stats::median;
+use pitchline_numerics::units::{Millimetres, Radians, wrap_angle};
+use pitchline_optics::camera::{Calibration, Intrinsics};
 
 use crate::adjust::{Adjusted, Problem, Unknowns, adjust};
 use crate::grid::Grid;
@@ -49,7 +49,7 @@ impl Tracks<'_> {
         let [px_per_mm, view, roll, pitch, aside, lean_x, lean_y, right, down, bulge, flare] =
             std::array::from_fn(|index| shared[index]);
         let (focal, edge) = (f64::from(self.size[0]) / view, (view / 2.0).powi(2));
-        let mut lens = Lens::pinhole(self.size[0], self.size[1], focal);
+        let mut lens = Intrinsics::pinhole(self.size[0], self.size[1], focal);
         lens.centre_px = [lens.centre_px[0] + right, lens.centre_px[1] + down];
         lens.radial = [bulge / edge, flare / (edge * edge), 0.0];
         let mut calibration = Calibration::square_on(lens, Millimetres(focal / px_per_mm));

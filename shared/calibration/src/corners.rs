@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use nalgebra::{Matrix2, Point2, Vector2};
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
 
 const RING_PX: f32 = 5.0;
 const RING_SAMPLES: usize = 16;
@@ -22,11 +22,11 @@ pub struct Saddle {
 }
 
 /// To the nearest pixel, the strongest first.
-pub fn saddles(picture: &Plane) -> Vec<Saddle> {
+pub fn saddles(picture: &FloatImage) -> Vec<Saddle> {
     let smooth = picture.blurred(1.5, 1.5);
     let margin = RING_PX as usize + 1;
     let is_inside = |x: usize, y: usize| x.min(y) >= margin && x + margin < smooth.width && y + margin < smooth.height;
-    let strength = Plane::from_fn(smooth.width, smooth.height, |x, y| {
+    let strength = FloatImage::from_fn(smooth.width, smooth.height, |x, y| {
         if !is_inside(x, y) {
             return 0.0;
         }
@@ -50,7 +50,7 @@ pub fn saddles(picture: &Plane) -> Vec<Saddle> {
 }
 
 /// Around a true corner the brightness swings twice. An edge, a dot or a lone square's corner also swings once.
-fn on_ring(smooth: &Plane, at: Point2<f32>) -> Option<Saddle> {
+fn on_ring(smooth: &FloatImage, at: Point2<f32>) -> Option<Saddle> {
     let unit = |angle: f32| Vector2::new(angle.cos(), angle.sin());
     let [once, twice] = [1.0, 2.0].map(|swings| {
         let angles = (0..RING_SAMPLES).map(|sample| TAU * sample as f32 / RING_SAMPLES as f32);
@@ -65,7 +65,7 @@ fn on_ring(smooth: &Plane, at: Point2<f32>) -> Option<Saddle> {
 
 /// The centre about which the picture is the same after half a turn. Gamma, blur, bloom and spreading ink all keep that
 /// symmetry. The columns of `sides` are a square's two sides.
-pub fn refine(smooth: &Plane, rough: Point2<f32>, sides: &Matrix2<f32>) -> Option<Point2<f32>> {
+pub fn refine(smooth: &FloatImage, rough: Point2<f32>, sides: &Matrix2<f32>) -> Option<Point2<f32>> {
     let steps = (sides.norm() * WINDOW / 2f32.sqrt()).clamp(4.0, 20.0) as i32;
     let lattice = (0..steps).flat_map(|down| (-steps..steps).map(move |right| Vector2::new(right, down).cast::<f32>()));
     let offsets: Vec<_> = lattice.map(|cell| sides * cell.add_scalar(0.5) * (WINDOW / steps as f32)).collect();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use nalgebra::{Matrix2, Point2, Vector2};
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
 
 use crate::corners::{Saddle, refine, saddles};
 
@@ -18,7 +18,7 @@ pub type Grid = BTreeMap<[i32; 2], Point2<f64>>;
 type Grown = BTreeMap<[i32; 2], (usize, Matrix2<f32>)>;
 
 /// The largest grid in a picture. Where it starts counting is arbitrary.
-pub fn find(grey: &Plane) -> Option<Grid> {
+pub fn find(grey: &FloatImage) -> Option<Grid> {
     let factors = (0..).map(|level| 1 << level).take_while(|factor| grey.width.min(grey.height) / factor >= 100);
     let at_scale = |factor: usize| {
         let (corners, scale) = (saddles(&grey.shrunk(factor)), factor as f32);

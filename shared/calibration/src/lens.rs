@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use nalgebra::{Isometry3, Matrix3, Point2, Point3, Rotation3, SMatrix, SVector, Vector3};
-use pitchline_core::camera::Lens;
+use pitchline_optics::camera::Intrinsics;
 
 use crate::adjust::{Adjusted, Problem, Unknowns, adjust};
 use crate::grid::Grid;
@@ -13,21 +13,21 @@ const MOST_DOUBT: f64 = 0.02;
 const MORE_SLANT: &str = "the photos do not decide the lens: slant the board by 30° or more, in several directions";
 
 pub struct LensFit {
-    pub lens: Lens,
+    pub lens: Intrinsics,
     pub focal_sigma_px: f64,
     pub residual_px: f64,
 }
 
 struct Photos<'a> {
-    blank: Lens,
+    blank: Intrinsics,
     grids: &'a [Grid],
 }
 
 impl Photos<'_> {
     /// Pixels are taken to be square.
-    fn lens(&self, shared: &[f64]) -> Lens {
+    fn lens(&self, shared: &[f64]) -> Intrinsics {
         let [focal, x, y, k1, k2, k3, p1, p2] = std::array::from_fn(|index| shared[index]);
-        Lens { focal_px: [focal; 2], centre_px: [x, y], radial: [k1, k2, k3], tangential: [p1, p2], ..self.blank }
+        Intrinsics { focal_px: [focal; 2], centre_px: [x, y], radial: [k1, k2, k3], tangential: [p1, p2], ..self.blank }
     }
 }
 
@@ -44,7 +44,7 @@ impl Problem for Photos<'_> {
 }
 
 /// From the homography between the board and the lens's directions: a translation, then a rotation vector.
-fn first_pose(lens: &Lens, grid: &Grid) -> Option<Vec<f64>> {
+fn first_pose(lens: &Intrinsics, grid: &Grid) -> Option<Vec<f64>> {
     let (mut normal, mut right) = (SMatrix::<f64, 8, 8>::zeros(), SVector::<f64, 8>::zeros());
     for (cell, seen) in grid {
         let ([x, y], [u, v, _]) = (cell.map(f64::from), lens.direction(*seen).into());
@@ -66,7 +66,7 @@ fn first_pose(lens: &Lens, grid: &Grid) -> Option<Vec<f64>> {
 /// `size` is that of the photos, in pixels.
 pub fn fit([width, height]: [u32; 2], grids: &[Grid]) -> Result<LensFit> {
     ensure!(grids.len() >= FEWEST_PHOTOS, "{} photos show a chessboard, and {FEWEST_PHOTOS} are needed", grids.len());
-    let blank = Lens::pinhole(width, height, width.into());
+    let blank = Intrinsics::pinhole(width, height, width.into());
     let blocks = grids.iter().map(|grid| first_pose(&blank, grid)).collect::<Option<_>>().context(MORE_SLANT)?;
     let shared = [&[blank.focal_px[0]], &blank.centre_px[..], &[0.0; 5]].concat();
     let photos = Photos { blank, grids };
@@ -83,7 +83,7 @@ mod tests {
 
     use super::*;
 
-    fn photos(lens: &Lens, slant: f64, random: &mut StdRng) -> Vec<Grid> {
+    fn photos(lens: &Intrinsics, slant: f64, random: &mut StdRng) -> Vec<Grid> {
         let photo = |_| {
             let mut within = |most: f64| random.random_range(-most..most);
             let place = Vector3::new(within(1.5) - 4.0, within(1.0) - 3.0, 14.0 * lens.focal_px[0] / 640.0);
@@ -102,7 +102,11 @@ mod tests {
     fn slanted_boards_give_the_lens_and_square_ones_are_refused() {
         let random = &mut StdRng::seed_from_u64(2);
         for focal in [450.0, 800.0, 2000.0] {
-            let lens = Lens { radial: [-0.2, 0.05, 0.0], centre_px: [330.0, 233.0], ..Lens::pinhole(640, 480, focal) };
+            let lens = Intrinsics {
+                radial: [-0.2, 0.05, 0.0],
+                centre_px: [330.0, 233.0],
+                ..Intrinsics::pinhole(640, 480, focal)
+            };
             let found = fit([640, 480], &photos(&lens, 0.6, random)).unwrap();
             assert!((found.lens.focal_px[0] / focal - 1.0).abs() < 0.005 && found.residual_px < 0.1, "{focal}");
             assert!(fit([640, 480], &photos(&lens, 1e-3, random)).is_err(), "{focal}");

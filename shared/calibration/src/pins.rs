@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 use nalgebra::{Point2, Point3, Vector2};
-use pitchline_core::camera::{Calibration, Ray};
-use pitchline_core::edge::{first_change, half_height, light_of};
-use pitchline_core::interval::Interval;
-use pitchline_core::manifest::PinCheck;
-use pitchline_core::plane::Plane;
-use pitchline_core::scan::Frame;
-use pitchline_core::stats::{quantile, robust_fit};
+use pitchline_imaging::edge::{first_change, half_height, light_of};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::frame::Frame;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{quantile, robust_fit};
+use pitchline_optics::camera::{Calibration, Ray};
+use pitchline_scan::manifest::PinCheck;
 use rayon::prelude::*;
 
 /// Of the light at which the camera clips.
@@ -32,7 +32,7 @@ impl Pin {
 }
 
 /// Returns the backlight's brightness in a linear picture.
-pub fn check_backlight(light: &Plane) -> Result<f64> {
+pub fn check_backlight(light: &FloatImage) -> Result<f64> {
     let brightness = quantile(&mut light.values.iter().step_by(7).copied().collect::<Vec<_>>(), 0.95);
     ensure!(
         brightness <= BACKLIGHT.max,

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use nalgebra::{Point2, Vector2};
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::median;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::median;
 
 use crate::grid::{self, Grid};
 
@@ -67,7 +67,7 @@ pub fn svg() -> String {
 }
 
 /// The target's corners in a picture, by their own column and row. `None` when too little of it shows.
-pub fn find(grey: &Plane) -> Option<Grid> {
+pub fn find(grey: &FloatImage) -> Option<Grid> {
     let grid = grid::find(grey)?;
     let dots = read_dots(&grey.blurred(1.0, 1.0), &grid);
     let turned = |[mut x, mut y]: [i32; 2], turns: i32| {
@@ -91,7 +91,7 @@ pub fn find(grey: &Plane) -> Option<Grid> {
 }
 
 /// Whether each whole square has a dot.
-fn read_dots(smooth: &Plane, grid: &Grid) -> Vec<([i32; 2], bool)> {
+fn read_dots(smooth: &FloatImage, grid: &Grid) -> Vec<([i32; 2], bool)> {
     let sample = |at: Vector2<f64>| f64::from(smooth.sample(at.x as f32, at.y as f32));
     let look = |&[x, y]: &[i32; 2]| {
         let corners = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]].map(|cell| Some(grid.get(&cell)?.coords));
@@ -123,7 +123,8 @@ mod tests {
             let middle = Vector2::new(random.random_range(5.0..9.0), random.random_range(5.0..35.0));
             let on_board = |at: Point2<f64>| squash * (turn * (at - Vector2::repeat(180.0))) + middle;
             let fine = |x: usize, y: usize| Point2::new(x as f64 + 0.5, y as f64 + 0.5) / 3.0;
-            let picture = Plane::from_fn(1080, 1080, |x, y| if is_inked(on_board(fine(x, y))) { 0.1 } else { 0.8 });
+            let picture =
+                FloatImage::from_fn(1080, 1080, |x, y| if is_inked(on_board(fine(x, y))) { 0.1 } else { 0.8 });
             let found = find(&picture.shrunk(3).blurred(1.2, 1.2)).unwrap();
             assert!(found.len() > 50);
             for (cell, at) in found {
@@ -134,7 +135,7 @@ mod tests {
 
     #[test]
     fn a_plain_chessboard_is_not_the_target() {
-        let picture = Plane::from_fn(360, 360, |x, y| ((x / 30 + y / 30) % 2) as f32);
+        let picture = FloatImage::from_fn(360, 360, |x, y| ((x / 30 + y / 30) % 2) as f32);
         assert_eq!((grid::find(&picture).unwrap().len(), find(&picture)), (121, None));
     }
 

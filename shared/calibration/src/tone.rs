@@ -1,10 +1,10 @@
 //! The camera's tone curve, from white paper under a panel whose light follows its duty.
 
 use anyhow::{Result, ensure};
-use pitchline_core::intake::encode_srgb;
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::quantile;
-use pitchline_core::tone::Tone;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::encode_srgb;
+use pitchline_numerics::stats::quantile;
+use pitchline_optics::tone::Tone;
 
 /// In thousandths; about evenly spaced as a camera sees them.
 pub const DUTIES: [u16; 14] = [0, 10, 25, 50, 85, 130, 190, 260, 350, 450, 570, 700, 850, 1000];
@@ -17,7 +17,7 @@ const FEWEST_LEVELS: usize = 5;
 const GAMMA: f32 = 2.2;
 
 /// Of the target's white squares in the middle of a picture, from 0 to 255.
-pub fn paper_level(grey: &Plane) -> f32 {
+pub fn paper_level(grey: &FloatImage) -> f32 {
     let smooth = grey.blurred(1.5, 1.5);
     let rows =
         (smooth.height / 3..2 * smooth.height / 3).map(|y| &smooth.row(y)[smooth.width / 3..2 * smooth.width / 3]);

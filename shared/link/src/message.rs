@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use anyhow::{Context, Result, bail, ensure};
-use pitchline_core::manifest::{Job, Manifest};
-use pitchline_core::measurement::Measurement;
-use pitchline_core::recipe::Recipe;
+use pitchline_results::measurement::Measurement;
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::manifest::{Job, Manifest};
 use serde::{Deserialize, Serialize};
 
 pub const PROTOCOL_VERSION: u32 = 2;
@@ -181,7 +181,7 @@ mod tests {
         let manifest = serde_json::from_str(include_str!("../../../tests/stored/scan-v1/manifest.json")).unwrap();
         let measurement = serde_json::from_str(include_str!("../../../tests/stored/report-v1.json")).unwrap();
         let bytes = postcard::to_stdvec(&(ToHost::Offer(manifest), ToRig::Measured(measurement))).unwrap();
-        assert_eq!(&pitchline_core::manifest::hash(&bytes)[..16], "7ad4588ade3fb86a");
+        assert_eq!(&pitchline_scan::manifest::hash(&bytes)[..16], "7ad4588ade3fb86a");
     }
 
     #[test]

@@ -4,8 +4,8 @@ use std::net::Ipv6Addr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use pitchline_core::manifest::Recording;
-use pitchline_core::measurement::Measurement;
+use pitchline_results::measurement::Measurement;
+use pitchline_scan::manifest::Recording;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 

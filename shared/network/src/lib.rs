@@ -3,13 +3,13 @@
 mod metadata;
 
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
 pub use metadata::Metadata;
-use pitchline_core::region::PixelBox;
-use pitchline_core::{files, manifest};
+use pitchline_files as files;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_scan::manifest;
 use tract_onnx::pb::ModelProto;
 use tract_onnx::prelude::*;
 

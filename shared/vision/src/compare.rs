@@ -1,9 +1,10 @@
 //! Tooth-to-tooth comparison: marks what differs from the same place on the neighbouring teeth. It needs no training.
 
-use pitchline_core::intake::luma;
-use pitchline_core::plane::Plane;
-use pitchline_core::region::{DefectKind, PixelBox, Region, Source};
-use pitchline_core::stats::quantile;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::luma;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_numerics::stats::quantile;
+use pitchline_scan::region::{DefectKind, Region, Source};
 
 use crate::strip::{PIXELS_PER_PITCH as PITCH, Strip};
 use crate::tooth_step::ToothStep;
@@ -52,7 +53,7 @@ impl Side {
     }
 
     /// NaN for a cell with fewer than two teeth: one alone might be the damaged one, so it has no say.
-    fn medians(&self, plane: &Plane) -> Vec<f32> {
+    fn medians(&self, plane: &FloatImage) -> Vec<f32> {
         let sample = |&(cell, right, down): &(u32, f32, f32)| {
             let Some(&[a, b, .., c, d]) = plane.values.get(cell as usize..cell as usize + plane.width + 2) else {
                 return f32::MAX;
@@ -79,22 +80,22 @@ impl Side {
 struct Neighbours([Side; 2]);
 
 impl Neighbours {
-    fn find(strip: &Strip, grey: &Plane) -> Self {
+    fn find(strip: &Strip, grey: &FloatImage) -> Self {
         let (step, size) = (ToothStep::fit(strip, grey), [grey.width / CELL, grey.height / CELL]);
         Self([Side::walk(strip, size, |at| step.previous(at)), Side::walk(strip, size, |at| step.next(at))])
     }
 
     /// Combines each cell's value with the medians of the teeth above it and below it.
-    fn combine(&self, plane: &Plane, combine: impl Fn(f32, f32, f32) -> f32) -> Plane {
+    fn combine(&self, plane: &FloatImage, combine: impl Fn(f32, f32, f32) -> f32) -> FloatImage {
         let ([above, below], or) =
             (self.0.each_ref().map(|side| side.medians(plane)), |a: f32, b: f32| if a.is_nan() { b } else { a });
         let cells = plane.values.iter().zip(above).zip(below);
         let values =
             cells.map(|((&own, above), below)| combine(own, or(or(above, below), own), or(or(below, above), own)));
-        Plane { values: values.collect(), ..*plane }
+        FloatImage { values: values.collect(), ..*plane }
     }
 
-    fn scores(&self, channel: &Plane, floor: f32) -> Plane {
+    fn scores(&self, channel: &FloatImage, floor: f32) -> FloatImage {
         let own = channel.blurred(1.2, 1.2).shrunk(CELL);
         // Light and perspective change steadily along the part, which leaves a sound tooth between its two sides.
         let excess = self.combine(&own, |own, above, below| own - own.clamp(above.min(below), above.max(below)));
@@ -107,7 +108,8 @@ impl Neighbours {
 /// Regions in the photo's pixels.
 pub fn compare(strip: &Strip) -> Vec<Region> {
     let [red, green, blue] = &strip.channels;
-    let grey = Plane::from_fn(red.width, red.height, |x, y| luma([red, green, blue].map(|channel| channel[(x, y)])));
+    let grey =
+        FloatImage::from_fn(red.width, red.height, |x, y| luma([red, green, blue].map(|channel| channel[(x, y)])));
     // The root evens out bright and dim places, so that damage in the shade counts too.
     let grey = grey.map(f32::sqrt);
     let neighbours = Neighbours::find(strip, &grey);

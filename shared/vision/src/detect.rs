@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use pitchline_core::intake::Photo;
-use pitchline_core::region::{DefectKind, Region, Source};
+use pitchline_imaging::intake::Photo;
+use pitchline_locate::{ThreadInPicture, locate};
 use pitchline_network::{Candidate, Network};
+use pitchline_scan::region::{DefectKind, Region, Source};
 
 use crate::compare::compare;
 use crate::framing::{SAME_PLACE, in_tiles, in_whole_frame};
-use crate::locate::{ThreadInPicture, locate};
 use crate::strip::{PIXELS_PER_PITCH, Strip};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,8 +1,8 @@
 //! The two ways to show a photo to a network: the upright thread in tiles, or the whole frame at once.
 
 use anyhow::Result;
-use pitchline_core::intake::Photo;
-use pitchline_core::region::PixelBox;
+use pitchline_imaging::intake::Photo;
+use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_network::{Candidate, Network};
 
 use crate::strip::Strip;

@@ -1,9 +1,9 @@
 //! Groups the regions that show one place on the part into an image set.
 
 use nalgebra::{Point2, Point3};
-use pitchline_core::region::{DefectKind, ImageSet, Sighting};
+use pitchline_locate::Cylinder;
+use pitchline_scan::region::{DefectKind, ImageSet, Sighting};
 
-use crate::cylinder::Cylinder;
 use crate::detect::Mark;
 use crate::series::Searched;
 

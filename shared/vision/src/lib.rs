@@ -1,18 +1,13 @@
 //! The 2D stage: finds the thread in a photo, marks suspect regions, and groups them across a scan's views.
 
 mod compare;
-mod cylinder;
 mod detect;
 mod framing;
 mod group;
-mod locate;
-mod period;
 mod series;
 mod strip;
 mod tooth_step;
 
-pub use cylinder::Cylinder;
 pub use detect::{Detection, Detector, Mark};
 pub use group::group;
-pub use locate::{ThreadInPicture, locate};
 pub use series::{Searched, Series, image_sets};

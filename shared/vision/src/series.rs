@@ -1,14 +1,14 @@
 //! The 2D stage on a scan's front-lit frames. Each is much like the one before, which saves most of the work.
 
 use anyhow::Result;
-use pitchline_core::camera::View;
-use pitchline_core::region::{ImageSet, Source};
-use pitchline_core::scan::{Frame, Light};
+use pitchline_imaging::frame::{Frame, Light};
+use pitchline_locate::{ThreadInPicture, locate, locate_like};
+use pitchline_optics::camera::View;
+use pitchline_scan::region::{ImageSet, Source};
 use rayon::prelude::*;
 
 use crate::detect::{Detection, Detector};
 use crate::group::group;
-use crate::locate::{ThreadInPicture, locate, locate_like};
 
 /// With views this close, in radians, the network and the comparison take turns: each still sees a spot four times.
 const CLOSE_VIEWS: f64 = 0.27;

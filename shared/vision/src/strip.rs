@@ -1,17 +1,16 @@
 //! The thread cut from a photo, turned upright and scaled to a fixed pitch, as both detectors want it.
 
-use pitchline_core::intake::Photo;
-use pitchline_core::plane::Plane;
-use pitchline_core::region::PixelBox;
-
-use crate::locate::ThreadInPicture;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::Photo;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_locate::ThreadInPicture;
 
 pub const PIXELS_PER_PITCH: f32 = 32.0;
 /// Pitches kept around the thread, across and along, so that its outline and ends are in view.
 const MARGIN: [f32; 2] = [0.4, 0.8];
 
 pub struct Strip {
-    pub channels: [Plane; 3],
+    pub channels: [FloatImage; 3],
     /// Where the thread lies, in this strip's pixels.
     pub thread: PixelBox,
     area: ThreadInPicture,
@@ -29,7 +28,7 @@ impl Strip {
         let (small, samples) =
             (shrunk.as_ref().unwrap_or(photo), (source.pitch.norm() / PIXELS_PER_PITCH / 1.6).ceil() as usize);
         let fine = |cell: usize| (cell as f32 + 0.5) / (samples as f32 * PIXELS_PER_PITCH);
-        let mut channels = [(); 3].map(|()| Plane::filled(width, height, 0.0));
+        let mut channels = [(); 3].map(|()| FloatImage::filled(width, height, 0.0));
         let share = 1.0 / (samples * samples) as f32;
         for (y, part) in (0..height * samples).flat_map(|y| (0..samples).map(move |part| (y, part))) {
             let [red, green, blue] =

@@ -1,7 +1,7 @@
 //! The mapping from each point of a tooth to the same point of the next. Perspective makes it more than a shift.
 
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::{quantile, robust_fit};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::{quantile, robust_fit};
 
 use crate::strip::{PIXELS_PER_PITCH, Strip};
 
@@ -15,7 +15,7 @@ pub struct ToothStep {
 
 impl ToothStep {
     /// Lucas-Kanade on the strongest gradients, with damaged places weighted down.
-    pub fn fit(strip: &Strip, grey: &Plane) -> Self {
+    pub fn fit(strip: &Strip, grey: &FloatImage) -> Self {
         let mut step = Self { terms: [0.0; 7], per_pixel: [2.0 / grey.width as f32, 2.0 / grey.height as f32] };
         let smooth = grey.blurred(1.5, 1.5);
         let gradient = |x: f32, y: f32| {

@@ -1,21 +1,22 @@
 //! The 2D stage on the twin's pictures.
 
 use nalgebra::UnitQuaternion;
-use pitchline_core::camera::{Calibration, Lens, View};
-use pitchline_core::intake::Photo;
-use pitchline_core::region::{DefectKind, Region, Source};
-use pitchline_core::thread::Hand;
-use pitchline_core::units::{Millimetres, Radians};
+use pitchline_imaging::intake::Photo;
+use pitchline_locate::locate;
+use pitchline_numerics::units::{Millimetres, Radians};
+use pitchline_optics::camera::{Calibration, Intrinsics, View};
+use pitchline_scan::region::{DefectKind, Region, Source};
+use pitchline_threads::Hand;
 use pitchline_twin::defect::Defect;
 use pitchline_twin::finish::Finish;
 use pitchline_twin::part::{Part, Spot};
 use pitchline_twin::render::{Picture, render};
 use pitchline_twin::studio::{Lights, Studio};
-use pitchline_vision::{Detector, locate};
+use pitchline_vision::Detector;
 use rand::prelude::*;
 
 fn photograph(part: &Part, pitch_px: f64, roll: f64, lights: Lights) -> (Picture, Photo) {
-    let lens = Lens::pinhole(640, 560, 110.0 * pitch_px / f64::from(part.pitch));
+    let lens = Intrinsics::pinhole(640, 560, 110.0 * pitch_px / f64::from(part.pitch));
     let mut view: View = Calibration::square_on(lens, Millimetres(110.0)).view(Radians(0.0), Millimetres(-12.0));
     view.world_to_camera.append_rotation_mut(&UnitQuaternion::from_euler_angles(0.0, 0.0, roll));
     let picture = render(part, &Studio::default(), &view, lights, 0);
@@ -50,7 +51,7 @@ fn the_thread_is_found_from_10_to_150_pixels_a_pitch_in_a_dark_field_too() {
         [(10.0, 400, false), (10.0, 400, true), (150.0, 1200, false), (150.0, 1200, true)]
     {
         let part = m8(if dark_field { Finish::POLISHED } else { Finish::ZINC }, random);
-        let view = Calibration::square_on(Lens::pinhole(side, side, 110.0 * pitch_px / 1.25), Millimetres(110.0))
+        let view = Calibration::square_on(Intrinsics::pinhole(side, side, 110.0 * pitch_px / 1.25), Millimetres(110.0))
             .view(Radians(0.0), Millimetres(-12.0));
         let picture = render(&part, &Studio::random(dark_field, random), &view, Lights::FRONT, 0);
         let found = locate(&Photo::decode(&picture.jpeg(92).unwrap(), "twin").unwrap()).unwrap();

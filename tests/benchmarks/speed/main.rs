@@ -8,17 +8,17 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::Parser;
 use nalgebra::{Point3, Vector3};
-use pitchline_core::camera::{Calibration, Lens};
-use pitchline_core::manifest::Job;
-use pitchline_core::plane::Plane;
-use pitchline_core::region::DefectKind;
-use pitchline_core::thread::Hand;
-use pitchline_core::units::{Millimetres, Radians};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::units::{Millimetres, Radians};
+use pitchline_optics::camera::{Calibration, Intrinsics};
 use pitchline_rig::config::Config;
 use pitchline_rig::machine::Rig;
+use pitchline_scan::manifest::Job;
+use pitchline_scan::region::DefectKind;
 use pitchline_splats::raster::{DrawOrder, Rasteriser};
 use pitchline_splats::target::Target;
 use pitchline_splats::{Batch, Splat};
+use pitchline_threads::Hand;
 use pitchline_twin::board::Twin;
 use pitchline_twin::defect::Defect;
 use pitchline_twin::finish::Finish;
@@ -40,9 +40,9 @@ enum Command {
 fn time_rasteriser() -> Result<()> {
     println!("  splats  cores   forward Meval/s   both ways Meval/s   both ways ms");
     for (side, spacing_px) in [(192u32, 2.0), (768, 2.0), (768, 8.0)] {
-        let view = Calibration::square_on(Lens::pinhole(side, side, 5000.0), Millimetres(100.0))
+        let view = Calibration::square_on(Intrinsics::pinhole(side, side, 5000.0), Millimetres(100.0))
             .view(Radians(0.3), Millimetres(0.0));
-        let grey = Plane::filled(side as usize, side as usize, 0.5);
+        let grey = FloatImage::filled(side as usize, side as usize, 0.5);
         let target = Target::new(&view, &[grey.clone(), grey.clone(), grey.clone()], &grey);
         let (half, spacing, random) =
             ((f64::from(side) / spacing_px / 2.0) as i32, 0.02 * spacing_px, &mut StdRng::seed_from_u64(0));
@@ -98,7 +98,7 @@ fn write_scans(folder: &Path) -> Result<()> {
     for (name, width, height, times) in
         [("44-frames", 880, 640, 1), ("44-frames-1080p", 1920, 1080, 1), ("440-frames", 880, 640, 10)]
     {
-        let lens = Lens::pinhole(width, height, 9.0 * f64::from(height));
+        let lens = Intrinsics::pinhole(width, height, 9.0 * f64::from(height));
         let mut config = Config::calibrated(Calibration::square_on(lens, Millimetres(110.0)), Millimetres(10.0))?;
         (config.plan.front_views, config.plan.back_views) = (36 * times, 8 * times);
         let twin = Twin::new(part.clone(), Studio::default(), config.geometry(), config.gearing, Millimetres(3.0));

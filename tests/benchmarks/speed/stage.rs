@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 use pitchline_clouds::Point;
-use pitchline_core::files;
-use pitchline_core::measurement::Defect;
-use pitchline_core::recipe::Recipe;
-use pitchline_core::region::{ImageSet, Source};
-use pitchline_core::scan::{Frame, Light, Scan};
+use pitchline_files as files;
+use pitchline_imaging::frame::{Frame, Light};
+use pitchline_results::measurement::Defect;
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::region::{ImageSet, Source};
+use pitchline_scan::scan::Scan;
 use pitchline_vision::{Detector, Searched, Series, group};
 
 pub fn time(scans: &[PathBuf]) -> Result<()> {

@@ -1,13 +1,13 @@
 //! The rigs of the trial. Each has flaws that it is not told of, calibrates itself once, and serves a range of sizes.
 
 use anyhow::{Context, Result};
-use pitchline_core::camera::{Calibration, Lens};
-use pitchline_core::manifest::PinCheck;
-use pitchline_core::thread::Hand;
-use pitchline_core::units::Millimetres;
+use pitchline_numerics::units::Millimetres;
+use pitchline_optics::camera::{Calibration, Intrinsics};
 use pitchline_rig::calibrate::Load;
 use pitchline_rig::config::Config;
 use pitchline_rig::machine::Rig;
+use pitchline_scan::manifest::PinCheck;
+use pitchline_threads::Hand;
 use pitchline_twin::board::Twin;
 use pitchline_twin::finish::Finish;
 use pitchline_twin::part::Part;
@@ -48,7 +48,8 @@ impl Design {
     pub fn build(self) -> Result<(Twin, Config)> {
         // A larger part stands further from the same lens.
         let distance = (4.5 * WIDEST_PART_PX * self.pixel_mm()).max(110.0);
-        let drawn = Calibration::square_on(Lens::pinhole(880, 640, distance / self.pixel_mm()), Millimetres(distance));
+        let drawn =
+            Calibration::square_on(Intrinsics::pinhole(880, 640, distance / self.pixel_mm()), Millimetres(distance));
         let (config, random) = (Config::calibrated(drawn, Millimetres(10.0))?, &mut self.random());
         let part = Part::sound(&"M8".parse()?, Hand::Right, Finish::ZINC, random);
         let twin = Twin::new(part, Studio::default(), drawn, config.gearing, Millimetres(3.0));

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use pitchline_clouds::Point;
-use pitchline_core::measurement::{Dimension, Thread, Verdict};
-use pitchline_core::region::DefectKind;
-use pitchline_core::stats::median;
 use pitchline_inspection::Inspection;
 use pitchline_metrology::fit::places;
 use pitchline_metrology::sctd;
+use pitchline_numerics::stats::median;
+use pitchline_results::measurement::{Dimension, Thread, Verdict};
+use pitchline_scan::region::DefectKind;
 use pitchline_twin::part::{Part, Truth};
 
 use crate::cases::Case;

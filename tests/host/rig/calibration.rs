@@ -1,15 +1,15 @@
 //! Calibrating a rig whose flaws are hidden, and then gauging with it.
 
-use pitchline_core::manifest::Job;
-use pitchline_core::measurement::Verdict;
-use pitchline_core::region::DefectKind;
+use pitchline_results::measurement::Verdict;
 use pitchline_rig::calibrate::Load;
 use pitchline_rig::machine::Rig;
+use pitchline_scan::manifest::Job;
+use pitchline_scan::region::DefectKind;
 use rand::prelude::*;
 
 use super::*;
 
-fn rig_built_by_hand(part: &Part, lens: Lens, seed: u64) -> (Twin, Rig<Twin>) {
+fn rig_built_by_hand(part: &Part, lens: Intrinsics, seed: u64) -> (Twin, Rig<Twin>) {
     let drawn = Calibration::square_on(lens, Millimetres(110.0));
     let mut config = Config { calibration: None, ..Config::calibrated(drawn, Millimetres(0.0)).unwrap() };
     (config.plan.stations_mm, config.plan.front_views) = (Vec::new(), 24);
@@ -29,7 +29,7 @@ fn calibrate(twin: &Twin, rig: &mut Rig<Twin>) -> anyhow::Result<Calibration> {
 fn after_calibrating_the_rig_plans_its_stations_and_gauges_within_10_micrometres() {
     let mut part = part(&[]);
     (part.thread_length, part.part_to_world.translation.z) = (14.0, 17.0);
-    let (twin, mut rig) = rig_built_by_hand(&part, Lens::pinhole(640, 520, 5800.0), 1);
+    let (twin, mut rig) = rig_built_by_hand(&part, Intrinsics::pinhole(640, 520, 5800.0), 1);
     rig.calibration = calibrate(&twin, &mut rig).unwrap();
     let recording = rig.scan(Job::default(), |_, _| {}).unwrap().recording;
     assert_eq!(recording.files.len(), 3 * 32);
@@ -77,7 +77,7 @@ fn a_rig_that_is_wired_or_geared_wrongly_is_told_so() {
         (|twin, _| twin.bench().studio.blur_px = 9.0, "in focus"),
     ];
     for (mistake, advice) in mistakes {
-        let (twin, mut rig) = rig_built_by_hand(&part(&[]), Lens::pinhole(400, 300, 3400.0), 2);
+        let (twin, mut rig) = rig_built_by_hand(&part(&[]), Intrinsics::pinhole(400, 300, 3400.0), 2);
         mistake(&twin, &mut rig);
         let error = calibrate(&twin, &mut rig).unwrap_err().to_string();
         assert!(error.contains(advice), "{error}");

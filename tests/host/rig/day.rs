@@ -2,11 +2,11 @@
 
 use std::fs;
 
-use pitchline_core::manifest::{Job, Recording};
-use pitchline_core::measurement::{Measurement, Verdict};
 use pitchline_link::Assignment;
+use pitchline_results::measurement::{Measurement, Verdict};
 use pitchline_rig::service::Task;
 use pitchline_rig::spool::{Item, Spool};
+use pitchline_scan::manifest::{Job, Recording};
 use pitchline_twin::board::Fault;
 use tempfile::tempdir;
 

@@ -8,8 +8,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use pitchline_calibration::pins::Pin;
-use pitchline_core::camera::{Calibration, Lens};
-use pitchline_core::units::Millimetres;
+use pitchline_numerics::units::Millimetres;
+use pitchline_optics::camera::{Calibration, Intrinsics};
 use pitchline_rig::certificate::{Certificate, Time};
 use pitchline_rig::config::Config;
 use pitchline_rig::service::{Connection, Reply, Request, Service};
@@ -22,7 +22,7 @@ use crate::support::*;
 
 /// A rig with small pictures, whose files are in `folder`.
 pub fn small_rig(folder: &Path, part: Part) -> (Twin, Config) {
-    let calibration = Calibration::square_on(Lens::pinhole(224, 176, 2300.0), Millimetres(110.0));
+    let calibration = Calibration::square_on(Intrinsics::pinhole(224, 176, 2300.0), Millimetres(110.0));
     let mut config = Config::calibrated(calibration, Millimetres(9.0)).unwrap();
     (config.state, config.spool, config.least_free_mb) = (folder.to_owned(), folder.join("spool"), 1);
     (config.plan.front_views, config.plan.back_views) = (20, 4);

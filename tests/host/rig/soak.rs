@@ -11,11 +11,11 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Instant;
 
-use pitchline_core::manifest::{Job, Recording};
-use pitchline_core::region::DefectKind;
-use pitchline_core::units::Steps;
 use pitchline_link::Assignment;
-use pitchline_rig::courier::Courier;
+use pitchline_numerics::units::Steps;
+use pitchline_rig::host_client::HostClient;
+use pitchline_scan::manifest::{Job, Recording};
+use pitchline_scan::region::DefectKind;
 use pitchline_twin::board::Fault;
 use rand::prelude::*;
 
@@ -103,7 +103,7 @@ fn kills_and_faults_lose_no_scan_double_none_and_pass_no_bad_part() {
     let (mut host, random, (twin, config)) =
         (Host::start(""), &mut StdRng::seed_from_u64(1), small_rig(&disk, part(&[])));
     let relay = Relay::start(host.link, || u64::MAX);
-    Courier::save(&relay.route(host.pair("A")), &disk.join("pairing.json")).unwrap();
+    HostClient::save(&relay.route(host.pair("A")), &disk.join("pairing.json")).unwrap();
     certify(&config, 0, 0.0);
     let systemd = UnixDatagram::bind(host.path().join("notify")).unwrap();
     let notices = std::thread::spawn(move || {

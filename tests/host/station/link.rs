@@ -1,7 +1,7 @@
 //! Pairing and transfers.
 
-use pitchline_core::measurement::Verdict;
 use pitchline_link::{HostConnection, Pairing};
+use pitchline_results::measurement::Verdict;
 
 use super::*;
 
@@ -39,7 +39,7 @@ fn a_damaged_scan_is_refused_and_the_station_goes_on() {
 #[test]
 fn a_code_works_once_and_not_after_five_wrong_tries_or_ten_minutes() {
     let host = Host::start("");
-    let pair = |code: &str| Courier::pair(Some(host.link.to_string()), code);
+    let pair = |code: &str| HostClient::pair(Some(host.link.to_string()), code);
     let code = host.code("A");
     assert_eq!(pair(&code.replace('-', " ")).unwrap().pairing.rig, "A");
     assert!(refusal(pair(&code)).contains("no code is open"));
@@ -63,7 +63,7 @@ fn an_unpaired_or_revoked_rig_can_neither_send_nor_read() {
         Pairing { secret: other.pairing.secret, ..own.pairing.clone() },
         Pairing { rig: "C".to_owned(), ..own.pairing.clone() },
     ] {
-        assert!(refusal(Courier { pairing, ..own.clone() }.send(&scan, |_| {})).contains("not paired"));
+        assert!(refusal(HostClient { pairing, ..own.clone() }.send(&scan, |_| {})).contains("not paired"));
     }
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         assert!(refusal(other.connect().await.unwrap().verdict(1).await).contains("no such scan"));

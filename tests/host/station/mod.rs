@@ -14,10 +14,10 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use pitchline_core::manifest::{Job, Recording};
-use pitchline_core::scan::Light;
-use pitchline_core::units::{Millimetres, Radians};
-use pitchline_rig::courier::Courier;
+use pitchline_imaging::frame::Light;
+use pitchline_numerics::units::{Millimetres, Radians};
+use pitchline_rig::host_client::HostClient;
+use pitchline_scan::manifest::{Job, Recording};
 use serde_json::Value;
 use tempfile::{TempDir, tempdir};
 
@@ -89,8 +89,8 @@ impl Host {
         self.run(&format!("pair {rig}")).split_whitespace().last().unwrap().to_owned()
     }
 
-    pub fn pair(&self, rig: &str) -> Courier {
-        Courier::pair(Some(self.link.to_string()), &self.code(rig)).unwrap()
+    pub fn pair(&self, rig: &str) -> HostClient {
+        HostClient::pair(Some(self.link.to_string()), &self.code(rig)).unwrap()
     }
 
     /// The status and the body. `headers` may replace Host.
@@ -198,7 +198,7 @@ impl Relay {
         relay
     }
 
-    pub fn route(&self, courier: Courier) -> Courier {
-        Courier { host: Some(self.address.to_string()), ..courier }
+    pub fn route(&self, host_client: HostClient) -> HostClient {
+        HostClient { host: Some(self.address.to_string()), ..host_client }
     }
 }

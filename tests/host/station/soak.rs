@@ -14,7 +14,7 @@ fn twenty_rigs_with_cut_connections_and_a_killed_host_store_each_scan_once() {
     let each: usize = std::env::var("PITCHLINE_SOAK_SCANS").map_or(3, |scans| scans.parse().unwrap());
     let (mut host, mut random, mut cuts) = (Host::start(""), StdRng::seed_from_u64(1), StdRng::seed_from_u64(2));
     let relay = Relay::start(host.link, move || cuts.random_range(0..12 * FRAME_BYTES as u64));
-    let rigs: Vec<Courier> = (0..RIGS).map(|rig| relay.route(host.pair(&format!("rig-{rig}")))).collect();
+    let rigs: Vec<HostClient> = (0..RIGS).map(|rig| relay.route(host.pair(&format!("rig-{rig}")))).collect();
     let (done, acknowledged) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
     let (mut kills, mut memory, started) = (0, 0, Instant::now());
     std::thread::scope(|scope| {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pitchline_core::measurement::Verdict;
+use pitchline_results::measurement::Verdict;
 use serde_json::json;
 
 use super::*;
@@ -62,7 +62,7 @@ fn inspecting_again_adds_a_result_with_its_recipe_and_replaces_none() {
 fn a_failed_check_flags_the_scans_since_the_last_good_one_and_the_rig_passes_nothing() {
     let host = Host::start("");
     let (rig, other) = (host.pair("A"), host.pair("B"));
-    let send = |rig: &Courier, serial: &str| rig.send(&blank_scan(serial, 1, 100), |_| {}).unwrap();
+    let send = |rig: &HostClient, serial: &str| rig.send(&blank_scan(serial, 1, 100), |_| {}).unwrap();
     send(&rig, "before");
     host.run("checked A passed");
     send(&rig, "since");
@@ -87,7 +87,7 @@ fn a_backup_of_a_running_station_restores_whole() {
     restored.restart();
     assert_eq!(restored.get("/scans/1"), host.get("/scans/1"));
     assert_eq!(restored.json("/api/scans/1"), host.json("/api/scans/1"));
-    Courier { host: Some(restored.link.to_string()), ..rig }.send(&blank_scan("2", 1, 100), |_| {}).unwrap();
+    HostClient { host: Some(restored.link.to_string()), ..rig }.send(&blank_scan("2", 1, 100), |_| {}).unwrap();
     fs::write(host.path().join("saved/scan-0001/images/front/000.jpg"), &SOUND_SCAN.files[2]).unwrap();
     assert_refused(host.path(), "restore saved --data third", "000.jpg has changed");
 }

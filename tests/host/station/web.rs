@@ -1,7 +1,7 @@
 //! The page: who may use it, and what its buttons do.
 
 use base64::prelude::*;
-use pitchline_core::region::DefectKind;
+use pitchline_scan::region::DefectKind;
 use pitchline_vision::Detector;
 
 use super::*;
@@ -67,14 +67,14 @@ fn the_pages_work_in_a_browser() {
     let host = Host::start("");
     let (_, mut rig) = rig_on(&part(&DefectKind::CLASSES), |_| {});
     let damaged = rig.scan_and_mark(Job::default(), &Detector::load(None).unwrap(), |_| {}).unwrap().recording;
-    let courier = host.pair("Bench-1");
+    let host_client = host.pair("Bench-1");
     let (twin, config) = crate::rig::small_rig(&host.path().join("rig"), part(&[]));
     host.pair("Bench-2").save(&config.state.join("pairing.json")).unwrap();
     let _ready = crate::rig::start(&twin, &config);
-    courier.send(&as_part(&SOUND_SCAN, "M8 stud", "first"), |_| {}).unwrap();
+    host_client.send(&as_part(&SOUND_SCAN, "M8 stud", "first"), |_| {}).unwrap();
     host.repeat_first_scan(24);
-    courier.send(&as_part(&damaged, "M8 stud", HOSTILE), |_| {}).unwrap();
-    courier.send(&blank_scan("blank", 1, 100), |_| {}).unwrap();
+    host_client.send(&as_part(&damaged, "M8 stud", HOSTILE), |_| {}).unwrap();
+    host_client.send(&blank_scan("blank", 1, 100), |_| {}).unwrap();
     let pages = [
         ("overview", "/", "<span>ready</span>"),
         ("scan", "/scans/26", " points and 3 defects"),

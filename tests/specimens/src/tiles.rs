@@ -1,7 +1,7 @@
 //! A line profiler's maps of an arched tile on a platform, with shaking, stray light and lost returns.
 
 use nalgebra::{Rotation2, Vector2};
-use pitchline_core::plane::Plane;
+use pitchline_imaging::float_image::FloatImage;
 use rand::prelude::*;
 use rand_distr::StandardNormal;
 
@@ -33,8 +33,8 @@ pub struct Tile {
 
 pub struct Maps {
     /// NaN for no return.
-    pub heights: Plane,
-    pub luminance: Plane,
+    pub heights: FloatImage,
+    pub luminance: FloatImage,
     pub is_faulty: Vec<bool>,
 }
 
@@ -116,8 +116,8 @@ impl Tile {
             }
         }
         Maps {
-            heights: Plane { width, height, values: heights },
-            luminance: Plane { width, height, values: luminance },
+            heights: FloatImage { width, height, values: heights },
+            luminance: FloatImage { width, height, values: luminance },
             is_faulty,
         }
     }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use font8x8::{BASIC_FONTS, LATIN_FONTS, UnicodeFonts};
 use image::{Rgb, RgbImage};
-use pitchline_core::intake::encode_jpeg;
-use pitchline_core::region::PixelBox;
+use pitchline_imaging::intake::encode_jpeg;
+use pitchline_imaging::pixel_box::PixelBox;
 
 pub const THREAD: Rgb<u8> = Rgb([70, 160, 255]);
 pub const REGION: Rgb<u8> = Rgb([255, 45, 32]);

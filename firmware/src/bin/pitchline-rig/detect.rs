@@ -5,10 +5,11 @@ use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use pitchline_core::files;
-use pitchline_core::intake::Photo;
-use pitchline_core::measurement::ERROR_STATUS;
-use pitchline_core::region::{PixelBox, Region};
+use pitchline_console::ERROR_STATUS;
+use pitchline_files as files;
+use pitchline_imaging::intake::Photo;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_scan::region::Region;
 use pitchline_vision::{Detection, Detector, Mark};
 use rayon::prelude::*;
 use serde::Serialize;

@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write, stderr, stdin};
 
 use anyhow::{Context, Result, bail};
-use pitchline_core::console::{progress, say};
+use pitchline_console::{progress, say};
 use pitchline_rig::service::{Connection, Reply, Request, Task};
 
 use crate::announce;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use pitchline_calibration::grid;
 use pitchline_calibration::lens::{self, LensFit};
-use pitchline_core::console::{progress, say};
-use pitchline_core::files;
-use pitchline_core::intake::Photo;
+use pitchline_console::{progress, say};
+use pitchline_files as files;
+use pitchline_imaging::intake::Photo;
 use rayon::prelude::*;
 
 pub fn run(photos: &[PathBuf]) -> Result<()> {

@@ -19,11 +19,11 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
-use pitchline_core::console::{finish, progress, say};
-use pitchline_core::files;
-use pitchline_core::manifest::Recording;
-use pitchline_core::measurement::Measurement;
-use pitchline_rig::courier::Courier;
+use pitchline_console::{finish, progress, say};
+use pitchline_files as files;
+use pitchline_results::measurement::Measurement;
+use pitchline_rig::host_client::HostClient;
+use pitchline_scan::manifest::Recording;
 
 const PAIRING: &str = "/var/lib/pitchline/pairing.json";
 const HELP: &str = "Examples:
@@ -96,8 +96,10 @@ fn run(command: Command) -> Result<u8> {
             return detect::run(&images, json, annotate.as_deref(), model.as_deref());
         }
         Command::Send { scan, host, pairing } => {
-            let (recording, courier) = (Recording::load(&scan)?, Courier::load(&pairing, host)?);
-            return Ok(announce(&courier.send(&recording, |name| progress(&format!("Stored on the host as {name}")))?));
+            let (recording, host_client) = (Recording::load(&scan)?, HostClient::load(&pairing, host)?);
+            return Ok(announce(
+                &host_client.send(&recording, |name| progress(&format!("Stored on the host as {name}")))?,
+            ));
         }
         Command::Target { out } => {
             ensure!(!out.exists(), "{} exists already: name a new file", out.display());

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use pitchline_core::console::{progress, say};
+use pitchline_console::{progress, say};
 use pitchline_link::Assignment;
 use pitchline_rig::config::Config;
-use pitchline_rig::courier::Courier;
+use pitchline_rig::host_client::HostClient;
 use pitchline_rig::service::{Connection, Request, Service, Task};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
@@ -78,9 +78,9 @@ pub fn run(command: Command) -> Result<u8> {
             if let Some(connection) = place.connect(&request)? {
                 return follow(connection, &request, None);
             }
-            let courier = Courier::pair(host, &code)?;
-            courier.save(&place.pairing())?;
-            say(&format!("Paired with {courier}"));
+            let host_client = HostClient::pair(host, &code)?;
+            host_client.save(&place.pairing())?;
+            say(&format!("Paired with {host_client}"));
             return Ok(0);
         }
         Command::Preview { options, place } => {

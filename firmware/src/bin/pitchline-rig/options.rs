@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use pitchline_core::manifest::Job;
-use pitchline_core::recipe::Recipe;
 use pitchline_link::Assignment;
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::manifest::Job;
 
 use crate::preview;
 

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use image::imageops;
-use pitchline_core::console::{progress, say};
-use pitchline_core::files;
-use pitchline_core::intake::Photo;
-use pitchline_core::scan::Light;
+use pitchline_console::{progress, say};
+use pitchline_files as files;
+use pitchline_imaging::frame::Light;
+use pitchline_imaging::intake::Photo;
 use pitchline_rig::focus::Reading;
 use pitchline_rig::service::{Preview, Request, Task};
 

@@ -2,12 +2,12 @@
 
 use nalgebra::Vector3;
 use pitchline_clouds::{Point, thinned};
-use pitchline_core::camera::{Lens, View};
-use pitchline_core::intake::luma;
-use pitchline_core::interval::Interval;
-use pitchline_core::plane::Plane;
-use pitchline_core::region::PixelBox;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::luma;
+use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_metrology::helicoid::Helicoid;
+use pitchline_numerics::interval::Interval;
+use pitchline_optics::camera::{Intrinsics, View};
 use pitchline_splats::target::Window;
 
 use super::viewer::Viewer;
@@ -71,13 +71,13 @@ impl Site {
 pub struct CloseUp {
     pub view: View,
     pub obliquity: f64,
-    pub bands: [Plane; 3],
-    pub covered: Plane,
+    pub bands: [FloatImage; 3],
+    pub covered: FloatImage,
 }
 
 impl CloseUp {
     /// The two finer bands together, for matching.
-    pub fn detail(&self) -> Plane {
+    pub fn detail(&self) -> FloatImage {
         self.bands[0].zip(&self.bands[1], |fine, middle| fine + middle)
     }
 }
@@ -93,7 +93,7 @@ pub fn disagreement(values: &[f32]) -> f32 {
 pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Option<Vec<CloseUp>> {
     let (angle, centre) = (site.angles.middle(), site.centre(helicoid));
     // Only the nearest station's views: those of another would show part of the site at most.
-    let height = helicoid.place(&centre).height;
+    let height = helicoid.locate(&centre).height;
     let aside = |viewer: &Viewer| (viewer.height - height).abs();
     let nearest = viewers.iter().map(aside).fold(f64::MAX, f64::min) + 0.5 * helicoid.pitch();
     let faces = |viewer: &&Viewer| {
@@ -103,7 +103,7 @@ pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Option
     facing.sort_by(|a, b| a.obliquity(angle).total_cmp(&b.obliquity(angle)));
     let close_up = |viewer: &Viewer| {
         let view = &viewer.frame.view;
-        let ideal = View { lens: Lens { radial: [0.0; 3], tangential: [0.0; 2], ..view.lens }, ..*view };
+        let ideal = View { lens: Intrinsics { radial: [0.0; 3], tangential: [0.0; 2], ..view.lens }, ..*view };
         let shrink = (helicoid.pitch() / view.pixel_size_at(&centre) / MOST_PIXELS_PER_PITCH).max(1.0);
         let frame = PixelBox::from([0.0, 0.0, view.lens.width as f32, view.lens.height as f32]);
         let window = Window::new(
@@ -112,7 +112,7 @@ pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Option
             shrink,
         );
         let (colour, covered) = window.cut(&viewer.frame.photo);
-        let grey = Plane::from_fn(covered.width, covered.height, |x, y| {
+        let grey = FloatImage::from_fn(covered.width, covered.height, |x, y| {
             (luma(colour.each_ref().map(|channel| channel[(x, y)])) + 0.03).ln()
         });
         let blurred = BANDS.map(|sigma| grey.blurred(sigma, sigma));
@@ -127,7 +127,7 @@ pub fn close_ups(helicoid: &Helicoid, viewers: &[Viewer], site: &Site) -> Option
 }
 
 /// Scales detail to about `DETAIL_SIZE`, part way between its local and its overall contrast.
-fn levelled(detail: &Plane, sigma: f32) -> Plane {
+fn levelled(detail: &FloatImage, sigma: f32) -> FloatImage {
     let power = detail.map(|value| value * value);
     let overall = power.values.iter().sum::<f32>() / power.values.len() as f32;
     detail

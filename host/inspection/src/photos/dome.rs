@@ -3,14 +3,15 @@
 use std::f64::consts::FRAC_PI_2;
 
 use pitchline_clouds::Point;
-use pitchline_core::measurement::Dimension;
-use pitchline_core::plane::Plane;
-use pitchline_core::region::{DefectKind, PixelBox};
-use pitchline_core::stats::median;
-use pitchline_core::units::wrap_angle;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_metrology::helicoid::Helicoid;
 use pitchline_metrology::outline::outline_on;
 use pitchline_metrology::sctd::SMALLEST_DEPTH;
+use pitchline_numerics::stats::median;
+use pitchline_numerics::units::wrap_angle;
+use pitchline_results::measurement::Dimension;
+use pitchline_scan::region::DefectKind;
 
 use super::closeup::{CloseUp, Purpose, close_ups, disagreement};
 use super::patches::Patch;
@@ -72,10 +73,10 @@ pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding>
             };
             disagreement(&views.iter().map(seen).collect::<Vec<_>>())
         };
-        (at, Plane { width: LIFTS.into(), height: 1, values: (0..LIFTS).map(mismatch).collect() })
+        (at, FloatImage { width: LIFTS.into(), height: 1, values: (0..LIFTS).map(mismatch).collect() })
     };
     let steps = || (-WINDOW.1..=WINDOW.1).map(|step| f32::from(step) / f32::from(WINDOW.1) * WINDOW.0);
-    let tables: Vec<([f32; 2], Plane)> =
+    let tables: Vec<([f32; 2], FloatImage)> =
         steps().flat_map(|y| steps().map(move |x| [x, y])).filter(|&at| is_in_view(at)).map(table).collect();
     let before_and_after = |dome: Dome| {
         let lifted = tables.iter().map(|(at, table)| (lift(dome, *at), table)).filter(|(lift, _)| *lift > 0.01);
@@ -96,7 +97,7 @@ pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding>
     let dome @ [x, y, reach, height] =
         best(best([0.0, 0.0, 0.38, 0.17], [0.12, 0.14, 0.09, 0.06])?, [0.03, 0.035, 0.025, 0.015])?;
     let ([before, after], top) = (before_and_after(dome), point([x, y], height));
-    if after > MOST_LEFT.1 * before || reach < LEAST_REACH || helicoid.place(&top).offset.abs() > ROOT * pitch {
+    if after > MOST_LEFT.1 * before || reach < LEAST_REACH || helicoid.locate(&top).offset.abs() > ROOT * pitch {
         return None;
     }
     // A glossy burr's glints hide its height from the match. Its outline then has to vouch for it.
@@ -118,7 +119,7 @@ pub fn burr(map: &Unrolled, viewers: &[Viewer], blot: &Patch) -> Option<Finding>
 
 /// How far the outline stands off the thread at a place, in the frames that see that place edge-on.
 fn standing_proud(helicoid: &Helicoid, viewers: &[Viewer], top: &Point) -> f64 {
-    let top = helicoid.place(top);
+    let top = helicoid.locate(top);
     let edge_on = viewers.iter().filter(|viewer| {
         (viewer.obliquity(top.angle).abs() - FRAC_PI_2).abs() < 0.2 && (viewer.height - top.height).abs() < viewer.reach
     });

@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use pitchline_core::measurement::Dimension;
-use pitchline_core::region::DefectKind;
+use pitchline_results::measurement::Dimension;
+use pitchline_scan::region::DefectKind;
 
 use super::unrolled::Unrolled;
 use crate::findings::Finding;

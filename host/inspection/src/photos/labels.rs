@@ -1,7 +1,7 @@
 //! Projects a measured defect into the frames, as labels to train on.
 
 use pitchline_clouds::Point;
-use pitchline_core::region::PixelBox;
+use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_metrology::helicoid::Helicoid;
 
 use super::viewer::Viewer;
@@ -14,7 +14,7 @@ const MARGIN: f64 = 0.09;
 
 /// None for a defect of the whole part, which has no outline.
 pub fn boxes(finding: &Finding, helicoid: &Helicoid, viewers: &[Viewer]) -> Vec<(String, PixelBox)> {
-    let (centre, defect) = (helicoid.place(&finding.position()), &finding.defect);
+    let (centre, defect) = (helicoid.locate(&finding.position()), &finding.defect);
     let Some((length, width)) = defect.length_mm.zip(defect.width_mm) else { return Vec::new() };
     let on_rim = |step: u8| {
         let (sin, cos) = (f64::from(step) * std::f64::consts::TAU / 24.0).sin_cos();

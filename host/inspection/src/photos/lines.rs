@@ -4,10 +4,10 @@ use std::f32::consts::PI;
 
 use nalgebra::{Point2, Vector2};
 use pitchline_clouds::Point;
-use pitchline_core::measurement::Dimension;
-use pitchline_core::plane::Plane;
-use pitchline_core::region::DefectKind;
-use pitchline_core::stats::{median, noise};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::{median, noise};
+use pitchline_results::measurement::Dimension;
+use pitchline_scan::region::DefectKind;
 use rayon::prelude::*;
 
 use super::unrolled::Unrolled;
@@ -43,7 +43,7 @@ pub struct Scratch {
 
 /// Strongest first. None lies where `ignored` is above zero. Near `hints`, where the network saw a scratch, a line need
 /// stand out less from the noise.
-pub fn scratches(map: &Unrolled, ignored: &Plane, hints: &[Point]) -> Vec<Scratch> {
+pub fn scratches(map: &Unrolled, ignored: &FloatImage, hints: &[Point]) -> Vec<Scratch> {
     let narrow = map.grid.cells(FILTER_WIDTH).max(0.7);
     let mut found: Vec<(f32, Line, Scratch)> = Vec::new();
     for (plane, faintest) in [&map.brightness, &map.sheen].into_iter().zip(FAINTEST) {
@@ -83,13 +83,13 @@ pub fn scratches(map: &Unrolled, ignored: &Plane, hints: &[Point]) -> Vec<Scratc
 
 /// The strongest response of a line filter over all directions. Tool marks make the helix's own direction the noisiest,
 /// so each direction has its own scale.
-fn line_scores(map: &Unrolled, ridges: &Plane) -> Plane {
+fn line_scores(map: &Unrolled, ridges: &FloatImage) -> FloatImage {
     // Clipped, so that one bright speck is no line.
     let ridges = ridges.map(|score| score.clamp(-8.0, 8.0));
     let half = (map.grid.cells(FILTER_LENGTH) / 2.0) as i32;
     let along = |direction: usize| {
         let (sin, cos) = (PI * direction as f32 / DIRECTIONS as f32).sin_cos();
-        let mut sums = Plane::filled(ridges.width, ridges.height, 0.0);
+        let mut sums = FloatImage::filled(ridges.width, ridges.height, 0.0);
         for (y, row) in sums.values.chunks_exact_mut(ridges.width).enumerate() {
             for step in -half..=half {
                 let [right, down] = [cos, sin].map(|share| (share * step as f32).round() as isize);
@@ -121,12 +121,12 @@ impl Line {
             .norm()
     }
 
-    fn value(&self, plane: &Plane, along: f32, beside: f32) -> f32 {
+    fn value(&self, plane: &FloatImage, along: f32, beside: f32) -> f32 {
         let at = self.at(along, beside);
         if plane.contains(at.x, at.y) { plane.sample(at.x, at.y) } else { 0.0 }
     }
 
-    fn mean(&self, plane: &Plane, beside: f32) -> f32 {
+    fn mean(&self, plane: &FloatImage, beside: f32) -> f32 {
         let half = self.half_length as i32;
         (-half..=half).map(|step| self.value(plane, step as f32, beside)).sum::<f32>() / (2 * half + 1) as f32
     }
@@ -148,7 +148,7 @@ impl Line {
 }
 
 /// Grows a line from a point on it, turning it as it lengthens. Also returns 1 for a bright line and -1 for a dark one.
-fn follow(ridges: &Plane, start: Point2<f32>, first_length: f32) -> (Line, f32) {
+fn follow(ridges: &FloatImage, start: Point2<f32>, first_length: f32) -> (Line, f32) {
     let best = |lines: &mut dyn Iterator<Item = Line>| {
         lines.map(|line| (line, line.mean(ridges, 0.0))).max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))
     };
@@ -170,7 +170,7 @@ fn follow(ridges: &Plane, start: Point2<f32>, first_length: f32) -> (Line, f32) 
 /// Places the ends on the unfiltered plane, and measures along the thread's surface.
 fn measure(
     map: &Unrolled,
-    plane: &Plane,
+    plane: &FloatImage,
     rough: Line,
     sign: f32,
     narrow: f32,

@@ -3,9 +3,9 @@
 //! The light stays with the camera, so a spot's look depends on where it lies on the tooth and how obliquely it is seen,
 //! and only slowly on its height in the picture. Every turn in every view is a sample of that.
 
-use pitchline_core::intake::luma;
-use pitchline_core::stats::robust_fit;
+use pitchline_imaging::intake::luma;
 use pitchline_metrology::fit::Fit;
+use pitchline_numerics::stats::robust_fit;
 use rayon::prelude::*;
 
 use super::viewer::Viewer;

@@ -18,16 +18,18 @@ mod viewer;
 
 use anyhow::Result;
 use look::Look;
-use pitchline_core::interval::Interval;
-use pitchline_core::manifest::PinCheck;
-use pitchline_core::measurement::{Outcome, RegionOutcome};
-use pitchline_core::recipe::Recipe;
-use pitchline_core::region::{DefectKind, PixelBox};
-use pitchline_core::scan::{Frame, Light, Scan};
-use pitchline_core::stats::median;
+use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_metrology::fit::{Fit, places};
 use pitchline_metrology::gauge::{Seen, gauge};
 use pitchline_metrology::outline::fit_outlines;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::median;
+use pitchline_results::measurement::{Outcome, RegionOutcome};
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::manifest::PinCheck;
+use pitchline_scan::region::DefectKind;
+use pitchline_scan::scan::Scan;
 use pitchline_vision::{Detector, image_sets};
 use unrolled::Unrolled;
 use viewer::Viewer;
@@ -73,7 +75,7 @@ pub fn inspect(scan: &Scan, recipe: &Recipe, on_step: &(dyn Fn(&str) + Sync)) ->
     };
     let (mut fit, helicoid) = (outlines.fit, &outlines.fit.helicoid);
     let pixel = median(outlined.iter().map(|frame| frame.view.pixel_size_at(&helicoid.axis_point(fit.span.middle()))));
-    let contacts: Vec<_> = outlines.rays.iter().map(|rays| places(helicoid, rays)).collect();
+    let observations: Vec<_> = outlines.rays.iter().map(|rays| places(helicoid, rays)).collect();
     if fit.noise > MOST_OUTLINE_NOISE_PX * pixel {
         findings.doubts.push(format!(
             "The outlines miss the fitted thread by {:.1} px: check the calibration, and that the part sat firmly",
@@ -128,17 +130,18 @@ pub fn inspect(scan: &Scan, recipe: &Recipe, on_step: &(dyn Fn(&str) + Sync)) ->
     let pin_error = scan.assurance.check.map_or(0.0, |PinCheck { pin_mm, error_mm }| {
         error_mm.hypot(PIN_UNCERTAINTY_MM) * (helicoid.major_radius() / pin_mm).max(0.5)
     });
-    let (all_contacts, surface_error) = (contacts.concat(), (error_px * pixel).hypot(0.1 * fit.noise).hypot(pin_error));
-    if let Some(mark) = Finding::of_profile(&fit, &all_contacts, surface_error) {
+    let (all_observations, surface_error) =
+        (observations.concat(), (error_px * pixel).hypot(0.1 * fit.noise).hypot(pin_error));
+    if let Some(mark) = Finding::of_profile(&fit, &all_observations, surface_error) {
         findings.add(mark);
         findings.doubts.push("A mark on every tooth hides any other fault of the outline".to_owned());
     } else if !backlit.is_empty() {
-        outline_faults::check(&fit, &backlit, &contacts, pixel, &mut findings);
+        outline_faults::check(&fit, &backlit, &observations, pixel, &mut findings);
     }
     findings.doubt_scratches_near_dirt(2.0 * helicoid.pitch());
     // The edge finder's own smoothing adds about a pixel.
     let blur = median(outlines.edges.iter().map(|edge| edge.blur_px)).max(0.0).hypot(1.0) * pixel;
-    findings.thread = Some(gauge(&fit, &all_contacts, Seen { surface_error, blur }, recipe.thread.as_ref()));
+    findings.thread = Some(gauge(&fit, &all_observations, Seen { surface_error, blur }, recipe.thread.as_ref()));
     findings.ends_seen = ends_seen(&outlines.fit, fit.span, outlined);
     for finding in &mut findings.defects {
         add_photo(finding, &fit, &viewers);
@@ -180,7 +183,7 @@ fn head_on<'a>(viewers: &'a [Viewer], angle: f64, height: f64) -> Option<&'a Vie
 
 fn add_photo(finding: &mut Finding, fit: &Fit, viewers: &[Viewer]) {
     let (position, defect) = (finding.position(), &finding.defect);
-    let place = fit.helicoid.place(&position);
+    let place = fit.helicoid.locate(&position);
     // A scratch in a root hides in the root's own highlight when it is seen head-on.
     let aside = if defect.kind == DefectKind::Scratch { 0.5 } else { 0.0 };
     let Some(Viewer { frame, .. }) = head_on(viewers, place.angle + aside, place.height) else { return };

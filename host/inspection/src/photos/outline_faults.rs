@@ -1,11 +1,11 @@
 //! Places where a backlit outline leaves the fitted thread, and no defect accounts for it.
 
 use pitchline_clouds::Point;
-use pitchline_core::region::DefectKind;
-use pitchline_core::scan::Frame;
+use pitchline_imaging::frame::Frame;
 use pitchline_metrology::fit::Fit;
-use pitchline_metrology::helicoid::Place;
+use pitchline_metrology::helicoid::HelicalCoordinates;
 use pitchline_metrology::sctd::SMALLEST_DEPTH;
+use pitchline_scan::region::DefectKind;
 
 use super::doubt_about;
 use crate::findings::{Findings, coordinates};
@@ -14,14 +14,20 @@ use crate::findings::{Findings, coordinates};
 const FEWEST_ROWS: usize = 3;
 const MOST_NAMED: usize = 3;
 
-/// `contacts[i]` is the outline of `frames[i]`, row by row.
-pub fn check(fit: &Fit, frames: &[&Frame], contacts: &[Vec<Place>], pixel: f64, findings: &mut Findings) {
+/// `observations[i]` is the outline of `frames[i]`, row by row.
+pub fn check(
+    fit: &Fit,
+    frames: &[&Frame],
+    observations: &[Vec<HelicalCoordinates>],
+    pixel: f64,
+    findings: &mut Findings,
+) {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
     let limit = (0.5 * SMALLEST_DEPTH * pitch).max(1.5 * fit.tolerance()).max(pixel);
-    let strays = |place: &Place| fit.answers_for(place) && place.distance.abs() > limit;
+    let strays = |place: &HelicalCoordinates| fit.answers_for(place) && place.distance.abs() > limit;
     let mut faults: Vec<(Point, f64)> = Vec::new();
     let mut unfit = Vec::new();
-    for (frame, outline) in frames.iter().zip(contacts) {
+    for (frame, outline) in frames.iter().zip(observations) {
         let in_span = outline.iter().filter(|place| fit.span.contains(place.height)).count();
         if (in_span as f64) < pitch / pixel || 4 * outline.iter().filter(|place| strays(place)).count() > in_span {
             unfit.push(*frame);

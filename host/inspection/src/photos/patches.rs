@@ -1,10 +1,11 @@
 //! Broad marks on the unrolled surface: rust by its colour, and everything else by being unlike sound thread.
 
 use pitchline_clouds::Point;
-use pitchline_core::measurement::{Dimension, MERGE_DISTANCE};
-use pitchline_core::plane::Plane;
-use pitchline_core::region::{DefectKind, PixelBox};
-use pitchline_core::stats::{median, quantile};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_numerics::stats::{median, quantile};
+use pitchline_results::measurement::{Dimension, MERGE_DISTANCE};
+use pitchline_scan::region::DefectKind;
 
 use super::unrolled::Unrolled;
 use crate::findings::Finding;
@@ -35,7 +36,7 @@ impl Patch {
     }
 
     /// Largest first.
-    fn all_above(plane: &Plane, threshold: f32) -> Vec<Self> {
+    fn all_above(plane: &FloatImage, threshold: f32) -> Vec<Self> {
         let mut patches: Vec<Self> = plane.patches_above(threshold).into_iter().filter_map(Self::new).collect();
         patches.sort_by_key(|patch| std::cmp::Reverse(patch.cells.len()));
         patches
@@ -52,7 +53,13 @@ impl Patch {
     }
 
     /// With its extent and area on the pitch cylinder, and `plane` plotted through its middle.
-    pub fn finding(&self, map: &Unrolled, kind: DefectKind, plane: &Plane, y_label: &'static str) -> Option<Finding> {
+    pub fn finding(
+        &self,
+        map: &Unrolled,
+        kind: DefectKind,
+        plane: &FloatImage,
+        y_label: &'static str,
+    ) -> Option<Finding> {
         let (cell, bounds) = (map.grid.cell_mm, self.bounds);
         let ([length, width], edge) =
             ([bounds.width(), bounds.height()].map(|cells| f64::from(cells) * cell), OUTLINE_ERROR * cell);
@@ -89,7 +96,7 @@ pub fn rust(map: &Unrolled) -> Vec<Patch> {
     }
     let outline = |group: Patch| {
         let least = strength(&group) / 2.0;
-        let of_core = |plane: &Plane| {
+        let of_core = |plane: &FloatImage| {
             median(group.cells.iter().filter(|&&cell| redness[cell] > least).map(|&cell| plane[cell].into())) as f32
         };
         // Where half the surface is rust, the brighter half gives more than half of the colour.
@@ -105,26 +112,31 @@ pub fn rust(map: &Unrolled) -> Vec<Patch> {
 }
 
 /// 1 where the surface is unlike sound thread, and 0 elsewhere.
-pub fn odd_cells(map: &Unrolled) -> Plane {
-    let score = |plane: &Plane, floor: f32| map.standardised(&plane.blurred(1.5, 1.0), floor / ODD_SIGMAS);
+pub fn odd_cells(map: &Unrolled) -> FloatImage {
+    let score = |plane: &FloatImage, floor: f32| map.standardised(&plane.blurred(1.5, 1.0), floor / ODD_SIGMAS);
     score(&map.disagreement, LEAST_DISAGREEMENT)
         .zip(&score(&map.brightness, FAINTEST_STAIN), |shape, stain| f32::from(shape.max(stain.abs()) > ODD_SIGMAS))
 }
 
 /// For each of `shares`, the places where that share of the cells around are odd, largest first. None lies where
 /// `ignored` is above zero.
-pub fn blots<const N: usize>(map: &Unrolled, odd: &Plane, ignored: &Plane, shares: [f32; N]) -> [Vec<Patch>; N] {
+pub fn blots<const N: usize>(
+    map: &Unrolled,
+    odd: &FloatImage,
+    ignored: &FloatImage,
+    shares: [f32; N],
+) -> [Vec<Patch>; N] {
     let around = map.grid.cells(0.1);
     let odd_around = odd.zip(ignored, |odd, ignored| if ignored > 0.0 { 0.0 } else { odd }).blurred(around, around);
     shares.map(|share| Patch::all_above(&odd_around, share))
 }
 
 /// Raises `mask` above zero on the patches, and for about `margin` pitches around them.
-pub fn cover(mask: &mut Plane, map: &Unrolled, patches: &[&Patch], margin: f32) {
+pub fn cover(mask: &mut FloatImage, map: &Unrolled, patches: &[&Patch], margin: f32) {
     if patches.is_empty() {
         return;
     }
-    let mut inside = Plane::filled(mask.width, mask.height, 0.0);
+    let mut inside = FloatImage::filled(mask.width, mask.height, 0.0);
     patches.iter().flat_map(|patch| &patch.cells).for_each(|&cell| inside[cell] = 1.0);
     let window = vec![1.0; 2 * map.grid.cells(margin) as usize + 1];
     *mask = mask.zip(&inside.convolved(&window, &window), f32::max);

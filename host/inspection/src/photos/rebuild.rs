@@ -2,10 +2,10 @@
 
 use nalgebra::Vector3;
 use pitchline_clouds::Point;
-use pitchline_core::stats::{median, noise};
 use pitchline_metrology::dcsor::dc_sor;
 use pitchline_metrology::fit::Fit;
-use pitchline_metrology::helicoid::Place;
+use pitchline_metrology::helicoid::HelicalCoordinates;
+use pitchline_numerics::stats::{median, noise};
 use pitchline_splats::optimise::{Schedule, optimise};
 use pitchline_splats::raster::{DrawOrder, Rasteriser};
 use pitchline_splats::target::Target;
@@ -95,9 +95,9 @@ pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site) -> Option<Stretc
     // Splats that crowd on a mark share its opacity, so there the faint ones count too.
     let centres: Vec<Point> =
         splats.iter().filter(|splat| splat.is_solid() || site.purpose == Purpose::Density).map(Splat::centre).collect();
-    let distances = centres.iter().map(|centre| helicoid.place(centre).distance);
+    let distances = centres.iter().map(|centre| helicoid.locate(centre).distance);
     let fit = Fit { noise: noise(distances.filter(|distance| distance.abs() < 2.0 * pixel)).max(0.3 * pixel), ..*fit };
-    paint(&mut splats, viewers, helicoid.place(&site.centre(helicoid)));
+    paint(&mut splats, viewers, helicoid.locate(&site.centre(helicoid)));
     Some(Stretch { site: *site, model: Rebuilt { fit, seeds, splats, cloud: dc_sor(&centres, &fit) }, explained })
 }
 
@@ -122,7 +122,7 @@ fn seeds(fit: &Fit, site: &Site, teeth: &[Losses], close_ups: &[CloseUp], spacin
             let across = (surface(angle, level + nudge) - surface(angle, level - nudge)) / (2.0 * nudge);
             level += spacing / across.norm().clamp(1.0, 2.0);
             dither = (dither + 0.618_034).fract();
-            if dither < along.norm().max(1.0) / crowding && fit.span.contains(helicoid.place(&point).height) {
+            if dither < along.norm().max(1.0) / crowding && fit.span.contains(helicoid.locate(&point).height) {
                 let normal = along.cross(&across);
                 splats.push(Splat::flat(point, normal, spacing, mean_colour(&point, &normal, close_ups)));
             }
@@ -144,7 +144,7 @@ fn mean_colour(point: &Point, normal: &Vector3<f64>, close_ups: &[CloseUp]) -> [
 }
 
 /// Replaces the bands of detail with the colours of the most head-on photo, for viewing.
-fn paint(splats: &mut [Splat], viewers: &[Viewer], middle: Place) {
+fn paint(splats: &mut [Splat], viewers: &[Viewer], middle: HelicalCoordinates) {
     let Some(frame) = super::head_on(viewers, middle.angle, middle.height).map(|viewer| viewer.frame) else {
         return;
     };

@@ -1,10 +1,10 @@
 //! Faults of the scan and not of the part: bad focus or exposure, a dirty lens, a part that was not where the poses say.
 
-use pitchline_core::intake::luma;
-use pitchline_core::plane::Plane;
-use pitchline_core::scan::{Frame, Light};
-use pitchline_core::stats::{median, quantile};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::intake::luma;
 use pitchline_metrology::outline::EdgeQuality;
+use pitchline_numerics::stats::{median, quantile};
 use rayon::prelude::*;
 
 use super::doubt_about;
@@ -163,6 +163,6 @@ fn has_dust(grid: &Grid, viewers: &[Viewer], look: &Look) -> bool {
     let columns: Vec<Vec<f64>> = (0..CELLS).into_par_iter().map(column).collect();
     // A ring around the part stays in place too, but right across the picture.
     let rings: Vec<f64> = (0..CELLS).map(|y| median(columns.iter().map(|column| column[y]))).collect();
-    let spots = Plane::from_fn(CELLS, CELLS, |x, y| (columns[x][y] - rings[y]) as f32).blurred(0.8, 0.8);
+    let spots = FloatImage::from_fn(CELLS, CELLS, |x, y| (columns[x][y] - rings[y]) as f32).blurred(0.8, 0.8);
     spots.values.iter().any(|spot| spot.abs() > FAINTEST_DUST)
 }

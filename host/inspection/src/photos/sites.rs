@@ -1,7 +1,8 @@
 //! Which pieces of the thread are worth rebuilding.
 
-use pitchline_core::interval::Interval;
-use pitchline_core::region::{DefectKind, ImageSet, PixelBox};
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_numerics::interval::Interval;
+use pitchline_scan::region::{DefectKind, ImageSet};
 
 use super::closeup::{Purpose, Site};
 use super::patches::Patch;
@@ -26,7 +27,7 @@ pub fn site_around(grid: &Grid, bounds: PixelBox, purpose: Purpose) -> Site {
 pub fn tooth_sites(map: &Unrolled, blots: &[&Patch], sets: &[&ImageSet]) -> Vec<Site> {
     let (grid, helicoid, pitch) = (&map.grid, &map.grid.fit.helicoid, map.grid.fit.helicoid.pitch());
     let of_set = |set: &ImageSet| {
-        let place = helicoid.place(&set.position_mm.into());
+        let place = helicoid.locate(&set.position_mm.into());
         let [x, y] = grid.position(place.angle, place.level - place.offset);
         let may_be_broken = matches!(set.kind, DefectKind::MissingTooth | DefectKind::Other);
         (may_be_broken && map.seen.sample(x, y) > 0.5)

@@ -1,13 +1,14 @@
 //! Follows up every mark on the surface and every region from the 2D stage, until each is a defect, a doubt or refuted.
 
 use pitchline_clouds::Point;
-use pitchline_core::intake::luma;
-use pitchline_core::measurement::{Outcome, RegionOutcome};
-use pitchline_core::plane::Plane;
-use pitchline_core::region::{DefectKind, ImageSet, PixelBox, Source};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::luma;
+use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_metrology::fit::places;
 use pitchline_metrology::lpde;
 use pitchline_metrology::sctd::{self, Notch};
+use pitchline_results::measurement::{Outcome, RegionOutcome};
+use pitchline_scan::region::{DefectKind, ImageSet, Source};
 use rayon::prelude::*;
 
 use super::closeup::Purpose;
@@ -47,9 +48,9 @@ struct Examination<'a> {
     sets: &'a [ImageSet],
     findings: &'a mut Findings,
     /// 1 where the surface is unlike sound thread.
-    odd: Plane,
+    odd: FloatImage,
     /// Above zero where the map shows something that is accounted for.
-    accounted: Plane,
+    accounted: FloatImage,
     rebuilt: Vec<Rebuilt>,
 }
 
@@ -60,7 +61,7 @@ pub fn examine(
     findings: &mut Findings,
     on_step: &(dyn Fn(&str) + Sync),
 ) -> Vec<Rebuilt> {
-    let accounted = Plane::filled(map.seen.width, map.seen.height, 0.0);
+    let accounted = FloatImage::filled(map.seen.width, map.seen.height, 0.0);
     let mut examination =
         Examination { map, viewers, sets, findings, odd: patches::odd_cells(map), accounted, rebuilt: Vec::new() };
     examination.size_rust();
@@ -89,7 +90,7 @@ impl Examination<'_> {
 
     /// Whether the surface looks odd along a good part of a notch.
     fn shows(&self, notch: &Notch) -> bool {
-        let (grid, place) = (&self.map.grid, self.map.grid.fit.helicoid.place(&notch.centre));
+        let (grid, place) = (&self.map.grid, self.map.grid.fit.helicoid.locate(&notch.centre));
         let ([x, y], half) = (grid.position(place.angle, place.level), (notch.length / 2.0 / grid.cell_mm) as i32);
         let across = |step: i32| {
             [-0.4, -0.2, 0.0, 0.2, 0.4]
@@ -246,7 +247,7 @@ impl Examination<'_> {
 /// reaches down the flanks.
 fn notch_errors(map: &Unrolled, notch: &Notch) -> [f64; 2] {
     let (grid, helicoid) = (&map.grid, &map.grid.fit.helicoid);
-    let (place, [along, down]) = (helicoid.place(&notch.centre), NOTCH_ERROR_PX.map(|pixels| pixels * grid.pixel_mm));
+    let (place, [along, down]) = (helicoid.locate(&notch.centre), NOTCH_ERROR_PX.map(|pixels| pixels * grid.pixel_mm));
     let ([x, y], half_pitch) = (grid.position(place.angle, place.level), grid.cells(0.5) as i32);
     let glares = |row: &i32| luma(map.colour.each_ref().map(|channel| channel.sample(x, y + *row as f32))) > GLARE.0;
     let glaring_width = (-half_pitch..half_pitch).filter(glares).count() as f64 * grid.cell_mm;
@@ -258,9 +259,9 @@ fn notch_errors(map: &Unrolled, notch: &Notch) -> [f64; 2] {
 }
 
 /// A notch's edges are lines too. It is covered wherever the map shows it, in the seam's overlap as well.
-fn cover_notch(mask: &mut Plane, grid: &Grid, finding: &Finding) {
+fn cover_notch(mask: &mut FloatImage, grid: &Grid, finding: &Finding) {
     let helicoid = &grid.fit.helicoid;
-    let place = helicoid.place(&finding.position());
+    let place = helicoid.locate(&finding.position());
     let [length, width] = [finding.defect.length_mm, finding.defect.width_mm]
         .map(|mm| (mm.unwrap_or(0.0) / 2.0 / grid.cell_mm) as f32 + grid.cells(0.3));
     for turn in [-1.0, 0.0, 1.0].map(|turns| turns * std::f64::consts::TAU) {

@@ -3,8 +3,8 @@
 //! the views agree.
 
 use nalgebra::{Matrix3, Vector2, Vector3};
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::{median, quantile};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_numerics::stats::{median, quantile};
 use rayon::prelude::*;
 
 use super::closeup::{CloseUp, DETAIL_SIZE, Site, disagreement};
@@ -23,7 +23,7 @@ pub struct Losses {
     pub crest_level: f64,
     first_angle: f64,
     angle_step: f64,
-    losses: Plane,
+    losses: FloatImage,
 }
 
 impl Losses {
@@ -65,7 +65,7 @@ pub fn sweep(map: &Unrolled, site: &Site, crest_level: f64, close_ups: &[CloseUp
         loss_step,
         trials: (1.1 * helicoid.profile.depth() / loss_step) as usize + 1,
     };
-    let details: Vec<Plane> = close_ups.iter().map(CloseUp::detail).collect();
+    let details: Vec<FloatImage> = close_ups.iter().map(CloseUp::detail).collect();
     let mut costs: Vec<Vec<f32>> =
         sections.angles.par_iter().map(|&angle| sections.mismatches(angle, close_ups, &details)).collect();
     let oddness = sections.oddness();
@@ -91,7 +91,7 @@ pub fn sweep(map: &Unrolled, site: &Site, crest_level: f64, close_ups: &[CloseUp
         }
     }
     let path = cheapest_path(&costs, step_cost);
-    let losses = Plane::from_fn(path.len(), 1, |column, _| (path[column] as f64 * loss_step) as f32);
+    let losses = FloatImage::from_fn(path.len(), 1, |column, _| (path[column] as f64 * loss_step) as f32);
     Losses { crest_level, first_angle: site.angles.min, angle_step, losses: losses.blurred(0.8, 0.0) }
 }
 
@@ -109,15 +109,15 @@ impl Sections<'_> {
     }
 
     /// How unlike sound thread the intact surface looks, by column and row.
-    fn oddness(&self) -> Plane {
-        Plane::from_fn(self.angles.len(), self.rows.len(), |column, row| {
+    fn oddness(&self) -> FloatImage {
+        FloatImage::from_fn(self.angles.len(), self.rows.len(), |column, row| {
             let [x, y] = self.map.grid.position(self.angles[column], self.crest_level + self.rows[row].0);
             self.map.oddness.sample(x, y)
         })
     }
 
     /// For each trial, how much the views disagree on the section at this angle. `details[i]` is `close_ups[i]`'s.
-    fn mismatches(&self, angle: f64, close_ups: &[CloseUp], details: &[Plane]) -> Vec<f32> {
+    fn mismatches(&self, angle: f64, close_ups: &[CloseUp], details: &[FloatImage]) -> Vec<f32> {
         let helicoid = &self.map.grid.fit.helicoid;
         let head_on = close_ups.iter().position(|each| each.obliquity >= 0.0).unwrap_or(close_ups.len() - 1);
         // Within a section, the pixel's homogeneous coordinates are linear in the offset and the radius.

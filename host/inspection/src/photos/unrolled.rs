@@ -6,10 +6,10 @@
 use std::f64::consts::{PI, TAU};
 
 use pitchline_clouds::Point;
-use pitchline_core::interval::Interval;
-use pitchline_core::plane::Plane;
-use pitchline_core::stats::{Spread, median};
+use pitchline_imaging::float_image::FloatImage;
 use pitchline_metrology::fit::Fit;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{Spread, median};
 use rayon::prelude::*;
 
 use super::look::{Look, MOST_OBLIQUE, Tone};
@@ -92,18 +92,18 @@ struct Cell {
 pub struct Unrolled {
     pub grid: Grid,
     /// 1 where enough views do.
-    pub seen: Plane,
+    pub seen: FloatImage,
     /// The mean excess brightness over the views, as a share.
-    pub brightness: Plane,
+    pub brightness: FloatImage,
     /// How much more that excess is in oblique views. A stain darkens all views alike, and bared metal does not.
-    pub sheen: Plane,
-    pub redness: Plane,
+    pub sheen: FloatImage,
+    pub redness: FloatImage,
     /// The mean size of the excess, whatever its sign in each view.
-    pub oddness: Plane,
+    pub oddness: FloatImage,
     /// The excess's standard deviation over the views. A mark on the surface has none; a change of shape has much.
-    pub disagreement: Plane,
+    pub disagreement: FloatImage,
     /// The views' own colours, the head-on ones counting most.
-    pub colour: [Plane; 3],
+    pub colour: [FloatImage; 3],
     /// For each viewer, the median size of the excess that it saw.
     misfits: Vec<f64>,
 }
@@ -132,7 +132,7 @@ impl Unrolled {
         };
         let columns: Vec<_> = Vec::from_iter(0..width).par_chunks(BAND).flat_map_iter(band).collect();
         let plane = |value: &dyn Fn(&Cell, f32) -> f32| {
-            Plane::from_fn(width, height, |x, y| {
+            FloatImage::from_fn(width, height, |x, y| {
                 Some(&columns[x].0[y])
                     .filter(|cell| cell.views >= FEWEST_VIEWS && cell.is_faced)
                     .map_or(0.0, |cell| value(cell, cell.views.into()))
@@ -181,7 +181,7 @@ impl Unrolled {
     }
 
     /// A plane in standard deviations from what is usual on that row of the tooth, none smaller than `floor`.
-    pub fn standardised(&self, plane: &Plane, floor: f32) -> Plane {
+    pub fn standardised(&self, plane: &FloatImage, floor: f32) -> FloatImage {
         let rows = self.grid.rows_per_pitch;
         let of_row = |row: usize| {
             let cells =
@@ -189,7 +189,7 @@ impl Unrolled {
             Spread::of(cells.filter(|&cell| self.seen[cell] > 0.0).map(|cell| plane[cell].into()))
         };
         let spreads: Vec<Spread> = (0..rows).map(of_row).collect();
-        Plane::from_fn(plane.width, plane.height, |x, y| {
+        FloatImage::from_fn(plane.width, plane.height, |x, y| {
             let Spread { centre, sigma } = spreads[y % rows];
             if self.seen[(x, y)] > 0.0 && centre.is_finite() {
                 (plane[(x, y)] - centre as f32) / (sigma as f32).max(floor)

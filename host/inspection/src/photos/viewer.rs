@@ -1,9 +1,9 @@
 //! A front-lit frame as a camera on the fitted thread.
 
 use nalgebra::{IsometryMatrix3, Point2, Point3, Vector3};
-use pitchline_core::scan::Frame;
-use pitchline_core::units::wrap_angle;
-use pitchline_metrology::helicoid::{Helicoid, Swell, abreast_of_axis};
+use pitchline_imaging::frame::Frame;
+use pitchline_metrology::helicoid::{Helicoid, TaperAndLobing, abreast_of_axis};
+use pitchline_numerics::units::wrap_angle;
 
 pub struct Viewer<'a> {
     pub frame: &'a Frame,
@@ -14,7 +14,7 @@ pub struct Viewer<'a> {
     /// Nothing further from that height is in the picture.
     pub reach: f64,
     thread_to_camera: IsometryMatrix3<f64>,
-    swell: Swell,
+    swell: TaperAndLobing,
 }
 
 impl<'a> Viewer<'a> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use pitchline_core::interval::Interval;
+use pitchline_numerics::interval::Interval;
 
 use super::{SIZES, Sizes, each_result, sizes};
 use crate::spc::limits;

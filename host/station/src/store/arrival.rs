@@ -4,8 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use pitchline_core::files;
-use pitchline_core::manifest::{Manifest, hash};
+use pitchline_files as files;
+use pitchline_scan::manifest::{Manifest, hash};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::Store;

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use pitchline_core::files;
-use pitchline_core::manifest::Recording;
+use pitchline_files as files;
+use pitchline_scan::manifest::Recording;
 
 use super::arrival::INCOMING;
 use super::{DATABASE, Store, scan_name};

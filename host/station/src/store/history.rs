@@ -1,7 +1,7 @@
 //! Finding scans.
 
 use anyhow::{Context, Result, ensure};
-use pitchline_core::manifest::Job;
+use pitchline_scan::manifest::Job;
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 use serde::{Deserialize, Serialize};

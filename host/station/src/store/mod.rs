@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 pub use history::{Filter, ScanRecord, Time};
-use pitchline_core::files;
+use pitchline_files as files;
 pub use results::{Decision, ResultRecord};
 pub use rigs::RigRecord;
 use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction, TransactionBehavior};

@@ -6,9 +6,9 @@ use std::io::ErrorKind;
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
-use pitchline_core::files;
-use pitchline_core::manifest::{self, Manifest};
-use pitchline_core::measurement::Measurement;
+use pitchline_files as files;
+use pitchline_results::measurement::Measurement;
+use pitchline_scan::manifest::{self, Manifest};
 
 use super::arrival::{INCOMING, insert};
 use super::{Store, UNKNOWN_RECIPE, scan_name, scan_number};

@@ -5,8 +5,8 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use pitchline_core::manifest::Job;
 use pitchline_link::Assignment;
+use pitchline_scan::manifest::Job;
 use serde::Deserialize;
 use serde_json::json;
 

@@ -3,7 +3,7 @@
 use axum::extract::{Query, State};
 use axum::response::Response;
 use maud::{Markup, html};
-use pitchline_core::interval::Interval;
+use pitchline_numerics::interval::Interval;
 use pitchline_reports::ticks;
 
 use super::api::OfPart;

@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::*;
-use pitchline_core::manifest::hash;
+use pitchline_scan::manifest::hash;
 use tokio::task::block_in_place;
 
 use crate::Station;

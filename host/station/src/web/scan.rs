@@ -5,8 +5,8 @@ use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::Response;
 use maud::{Markup, PreEscaped, html};
-use pitchline_core::files;
-use pitchline_core::manifest::Manifest;
+use pitchline_files as files;
+use pitchline_scan::manifest::Manifest;
 use serde::Deserialize;
 
 use super::{Shared, answer, chart_link, standing};

@@ -1,0 +1,57 @@
+//! Places an outline to a fraction of a pixel. The gauge pins and the threads must be measured alike.
+
+use nalgebra::{Point2, Vector2};
+
+use crate::float_image::FloatImage;
+use crate::intake::Photo;
+
+/// How far to each side of an edge its two levels are read, in pixels.
+const EDGE_REACH: f32 = 3.5;
+/// The least step, of full brightness, that counts as an edge.
+const FAINTEST_EDGE: f32 = 0.02;
+
+/// The picture in which edges are placed: linear, and with the worst of the noise taken off.
+pub fn light_of(photo: &Photo) -> FloatImage {
+    photo.linear_grey().blurred(0.6, 0.6)
+}
+
+/// The first place on a path that differs from the backdrop at its start.
+pub fn first_change(picture: &FloatImage, path: &[Point2<f32>]) -> Option<Point2<f32>> {
+    let values: Vec<f32> = path.iter().map(|at| picture.sample(at.x, at.y)).collect();
+    let backdrop = values.get(..4)?.iter().sum::<f32>() / 4.0;
+    let largest = values.iter().map(|value| (value - backdrop).abs()).fold(0.0, f32::max);
+    let threshold = if largest > 0.5 { 0.4 * largest } else { (0.15 * largest).max(FAINTEST_EDGE) };
+    values.iter().position(|value| (value - backdrop).abs() > threshold).map(|step| path[step])
+}
+
+/// Moves a rough edge along its normal to where the light is half-way between its two sides. Also returns
+/// that normal, which points to the brighter side.
+pub fn half_height(
+    light: &FloatImage,
+    smooth: &FloatImage,
+    mut at: Point2<f32>,
+) -> Option<(Point2<f32>, Vector2<f32>)> {
+    const STEPS: usize = 14;
+    let mut normal = Vector2::zeros();
+    for _ in 0..2 {
+        let slope = |dx: f32, dy: f32| smooth.sample(at.x + dx, at.y + dy) - smooth.sample(at.x - dx, at.y - dy);
+        let diagonals = [slope(1.0, 1.0), slope(1.0, -1.0)];
+        let gradient = Vector2::new(
+            2.0 * slope(1.0, 0.0) + diagonals[0] + diagonals[1],
+            2.0 * slope(0.0, 1.0) + diagonals[0] - diagonals[1],
+        );
+        normal = gradient.try_normalize(1e-6)?;
+        let position = |step: f32| at + normal * EDGE_REACH * (2.0 * step / STEPS as f32 - 1.0);
+        if [0.0, STEPS as f32].map(position).iter().any(|end| !light.contains(end.x, end.y)) {
+            return None;
+        }
+        let values: [f32; STEPS + 1] =
+            std::array::from_fn(|step| light.sample(position(step as f32).x, position(step as f32).y));
+        let half = (values[0] + values[1] + values[STEPS - 1] + values[STEPS]) / 4.0;
+        let crossing = (0..STEPS)
+            .filter(|&step| values[step] <= half && half < values[step + 1])
+            .min_by_key(|step| step.abs_diff(STEPS / 2))?;
+        at = position(crossing as f32 + (half - values[crossing]) / (values[crossing + 1] - values[crossing]));
+    }
+    Some((at, normal))
+}

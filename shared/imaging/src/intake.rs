@@ -1,0 +1,187 @@
+//! The one place where image files become pixels. A photo is 8-bit RGB with no alpha.
+
+use std::io::Cursor;
+use std::sync::LazyLock;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use image::codecs::jpeg::JpegEncoder;
+use image::{DynamicImage, ImageError, ImageFormat, ImageReader, RgbImage};
+use pitchline_optics::tone::Tone;
+
+use crate::float_image::{FloatImage, straddle};
+
+/// Larger pictures are refused before they are decoded.
+pub const MOST_PIXELS: u64 = 100_000_000;
+
+/// sRGB pixels as the file stores them; an EXIF rotation is not applied, since poses refer to the sensor.
+#[derive(Clone, Debug)]
+pub struct Photo {
+    pixels: RgbImage,
+    /// The file had pixels that were not opaque, so a viewer may show something else than was measured.
+    pub had_transparency: bool,
+}
+
+static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|level| {
+        let value = level as f32 / 255.0;
+        if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+    })
+});
+
+/// The sRGB value, 0 to 1, of an amount of light.
+pub fn encode_srgb(light: f32) -> f32 {
+    if light <= 0.003_130_8 { 12.92 * light.max(0.0) } else { 1.055 * light.min(1.0).powf(1.0 / 2.4) - 0.055 }
+}
+
+#[inline]
+pub fn luma([red, green, blue]: [f32; 3]) -> f32 {
+    0.299 * red + 0.587 * green + 0.114 * blue
+}
+
+/// Decodes a JPEG, PNG, BMP or TIFF file with all its bits. `name` appears in errors.
+pub fn decode_picture(bytes: &[u8], name: &str) -> Result<DynamicImage> {
+    let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
+    let Some(format) = format else { bail!("{name} is not a JPEG, PNG, BMP or TIFF picture") };
+    ensure!(format != ImageFormat::Jpeg || jpeg_is_whole(bytes), "{name} is cut short: copy it again");
+    let explain = |error: ImageError| match &error {
+        ImageError::IoError(_) => anyhow!("{name} is cut short: copy it again"),
+        _ => anyhow!("{name} cannot be decoded: {error}"),
+    };
+    let reader = || ImageReader::with_format(Cursor::new(bytes), format);
+    let (width, height) = reader().into_dimensions().map_err(explain)?;
+    ensure!(
+        (1..=MOST_PIXELS).contains(&(u64::from(width) * u64::from(height))),
+        "{name} is {width}x{height} pixels; the limit is 100 megapixels"
+    );
+    reader().decode().map_err(explain)
+}
+
+pub fn encode_jpeg(pixels: &RgbImage, quality: u8) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    JpegEncoder::new_with_quality(&mut bytes, quality).encode_image(pixels)?;
+    Ok(bytes)
+}
+
+impl Photo {
+    /// `name` appears in errors.
+    pub fn decode(bytes: &[u8], name: &str) -> Result<Self> {
+        let decoded = decode_picture(bytes, name)?;
+        let had_transparency = decoded.has_alpha() && decoded.to_rgba16().pixels().any(|pixel| pixel[3] < u16::MAX);
+        Ok(Self { pixels: decoded.into_rgb8(), had_transparency })
+    }
+
+    /// From the camera's own levels to sRGB.
+    pub fn undo_tone(&mut self, tone: &Tone) {
+        if *tone != Tone::default() {
+            let table = tone.table();
+            self.pixels.iter_mut().for_each(|level| *level = table[usize::from(*level)]);
+        }
+    }
+
+    pub fn pixels(&self) -> &RgbImage {
+        &self.pixels
+    }
+
+    /// Bilinear sRGB from 0 to 1, with pixel centres at half-integers.
+    #[inline(always)]
+    pub fn sample(&self, x: f32, y: f32) -> [f32; 3] {
+        let (width, height) = (self.pixels.width() as usize, self.pixels.height() as usize);
+        let ((left, right, across), (top, bottom, down)) = (straddle(x, width), straddle(y, height));
+        let (pixels, _) = self.pixels.as_raw().as_chunks::<3>();
+        let (upper, lower) = (&pixels[top * width..], &pixels[bottom * width..]);
+        let corners = [upper[left], upper[right], lower[left], lower[right]];
+        std::array::from_fn(|channel| {
+            let level = |corner: usize| f32::from(corners[corner][channel]);
+            let (a, b, c, d) = (level(0), level(1), level(2), level(3));
+            let (upper, lower) = (a + (b - a) * across, c + (d - c) * across);
+            (upper + (lower - upper) * down) * (1.0 / 255.0)
+        })
+    }
+
+    /// The mean of each `factor` by `factor` block. `factor` is at most 16, and at most the shorter side.
+    pub fn shrunk(&self, factor: usize) -> Self {
+        let (width, height) = (self.pixels.width() as usize, self.pixels.height() as usize);
+        let mut pixels = RgbImage::new((width / factor) as u32, (height / factor) as u32);
+        let (mut sums, share) = (vec![0u16; 3 * width], 1.0 / (factor * factor) as f32);
+        for (row, band) in
+            pixels.chunks_exact_mut(3 * (width / factor)).zip(self.pixels.chunks_exact(3 * width * factor))
+        {
+            sums.fill(0);
+            for source in band.chunks_exact(3 * width) {
+                sums.iter_mut().zip(source).for_each(|(sum, &level)| *sum += u16::from(level));
+            }
+            for (pixel, block) in
+                row.as_chunks_mut::<3>().0.iter_mut().zip(sums.as_chunks::<3>().0.chunks_exact(factor))
+            {
+                let total = block.iter().fold([0; 3], |[r, g, b], sum| [r + sum[0], g + sum[1], b + sum[2]]);
+                *pixel = total.map(|total| (f32::from(total) * share + 0.5) as u8);
+            }
+        }
+        Self { pixels, ..*self }
+    }
+
+    /// Brightness as the eye ranks it, 0 to 1.
+    pub fn grey(&self) -> FloatImage {
+        self.plane(|pixel| luma(pixel.map(f32::from)) * (1.0 / 255.0))
+    }
+
+    /// Brightness in proportion to the light, in which a blurred edge lies at half height.
+    pub fn linear_grey(&self) -> FloatImage {
+        let table = &*LINEAR;
+        self.plane(|pixel| luma(pixel.map(|level| table[usize::from(level)])))
+    }
+
+    fn plane(&self, value: impl Fn([u8; 3]) -> f32) -> FloatImage {
+        let values = self.pixels.pixels().map(|pixel| value(pixel.0)).collect();
+        FloatImage { width: self.pixels.width() as usize, height: self.pixels.height() as usize, values }
+    }
+}
+
+/// The decoder pads a cut JPEG with grey, so look for the end marker after the start of the picture data.
+fn jpeg_is_whole(bytes: &[u8]) -> bool {
+    let mut at = 2;
+    loop {
+        match bytes.get(at..at + 4) {
+            Some([0xFF, 0xDA, ..]) => return bytes[at..].windows(2).rev().any(|pair| pair == [0xFF, 0xD9]),
+            Some(&[0xFF, 0x02..=0xFE, high, low]) => at += 2 + usize::from(u16::from_be_bytes([high, low])),
+            Some(_) => at += 1,
+            None => return false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use image::{Rgba, RgbaImage};
+
+    use super::*;
+
+    fn encoded(picture: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
+        let mut bytes = Cursor::new(Vec::new());
+        picture.into().write_to(&mut bytes, format).unwrap();
+        bytes.into_inner()
+    }
+
+    #[test]
+    fn alpha_is_dropped_and_the_colour_under_it_kept() {
+        let hidden = RgbaImage::from_pixel(4, 4, Rgba([200, 10, 30, 0]));
+        let photo = Photo::decode(&encoded(hidden, ImageFormat::Png), "a.png").unwrap();
+        assert_eq!(photo.pixels().get_pixel(1, 1).0, [200, 10, 30]);
+        assert!(photo.had_transparency);
+        let opaque = RgbaImage::from_pixel(4, 4, Rgba([200, 10, 30, 255]));
+        assert!(!Photo::decode(&encoded(opaque, ImageFormat::Png), "a.png").unwrap().had_transparency);
+    }
+
+    #[test]
+    fn a_file_cut_in_its_pixels_is_refused_by_name() {
+        let picture = RgbImage::from_fn(48, 48, |x, y| image::Rgb([(x * y) as u8, (x * 5) as u8, (y * 77) as u8]));
+        for format in [ImageFormat::Jpeg, ImageFormat::Png, ImageFormat::Bmp, ImageFormat::Tiff] {
+            let bytes = encoded(picture.clone(), format);
+            assert!(Photo::decode(&bytes, "whole").is_ok());
+            for length in (0..bytes.len() - 20).step_by(37) {
+                let error = Photo::decode(&bytes[..length], "front/017").unwrap_err().to_string();
+                assert!(error.starts_with("front/017 "), "{format:?} at {length}: {error}");
+            }
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Photos, float images, their filters, and edges in them.
+
+pub mod edge;
+pub mod float_image;
+pub mod frame;
+pub mod intake;
+pub mod pixel_box;

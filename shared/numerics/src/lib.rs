@@ -1,0 +1,5 @@
+//! Intervals, robust statistics and units.
+
+pub mod interval;
+pub mod stats;
+pub mod units;

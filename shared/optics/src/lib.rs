@@ -1,0 +1,4 @@
+//! A camera's projection, pose and tone curve.
+
+pub mod camera;
+pub mod tone;

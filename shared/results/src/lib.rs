@@ -1,0 +1,4 @@
+//! Recipes, and an inspection's result.
+
+pub mod measurement;
+pub mod recipe;

@@ -1,0 +1,103 @@
+//! A COLMAP project, text or binary, as a scan.
+
+mod binary;
+mod export;
+mod text;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+pub use export::export;
+use nalgebra::{Isometry3, Quaternion, Translation3, UnitQuaternion};
+use pitchline_files as files;
+use pitchline_imaging::frame::{Frame, Light};
+use pitchline_optics::camera::{Intrinsics, View};
+use rayon::prelude::*;
+
+use crate::manifest::MOST_FRAMES;
+use crate::scan::Scan;
+
+type Cameras = HashMap<u32, Intrinsics>;
+
+/// Name, number in binary files, and count of parameters.
+const MODELS: [(&str, u32, usize); 6] = [
+    ("SIMPLE_PINHOLE", 0, 3),
+    ("PINHOLE", 1, 4),
+    ("SIMPLE_RADIAL", 2, 4),
+    ("RADIAL", 3, 5),
+    ("OPENCV", 4, 8),
+    ("FULL_OPENCV", 6, 12),
+];
+
+struct Posed {
+    name: String,
+    camera: u32,
+    world_to_camera: Isometry3<f64>,
+}
+
+pub fn open(folder: &Path) -> Result<Scan> {
+    let model = Some(folder.join("sparse/0")).filter(|model| model.is_dir()).unwrap_or(folder.join("sparse"));
+    let is_binary = model.join("cameras.bin").exists();
+    let [cameras_file, images_file] =
+        ["cameras", "images"].map(|stem| model.join(stem).with_extension(if is_binary { "bin" } else { "txt" }));
+    let (cameras, images) = if is_binary {
+        (binary::cameras(&files::read(&cameras_file)?), binary::images(&files::read(&images_file)?))
+    } else {
+        (text::cameras(&files::read_text(&cameras_file)?), text::images(&files::read_text(&images_file)?))
+    };
+    let cameras = cameras.with_context(|| format!("{} cannot be used", cameras_file.display()))?;
+    let mut images = images.with_context(|| format!("{} cannot be used", images_file.display()))?;
+    let count = images.len();
+    ensure!(
+        (1..=MOST_FRAMES).contains(&count),
+        "{} lists {count} pictures; a scan has 1 to {MOST_FRAMES}",
+        images_file.display()
+    );
+    images.sort_by(|a, b| a.name.cmp(&b.name));
+    let load = |image: &Posed| {
+        let Some(&lens) = cameras.get(&image.camera) else {
+            bail!("{} lacks camera {}, which {} uses", cameras_file.display(), image.camera, image.name)
+        };
+        let name = format!("images/{}", image.name);
+        let light = if image.name.to_lowercase().starts_with("back/") { Light::Back } else { Light::Front };
+        let view = View { lens, world_to_camera: image.world_to_camera };
+        Frame::decode(folder, &name, light, view, &files::read(&folder.join(&name))?)
+    };
+    let frames: Vec<Result<Frame>> = images.par_iter().map(load).collect();
+    let (frames, (job, recipe, assurance)) = (frames.into_iter().collect::<Result<_>>()?, Default::default());
+    Ok(Scan { job, recipe, assurance, frames, image_sets: None })
+}
+
+fn lens(model: &str, width: u32, height: u32, parameters: &[f64]) -> Result<Intrinsics> {
+    let Some(&(_, _, count)) = MODELS.iter().find(|known| known.0 == model) else {
+        bail!("the camera model {model} is not supported: run colmap image_undistorter first")
+    };
+    ensure!(parameters.len() == count, "{model} takes {count} parameters, not {}", parameters.len());
+    let mut terms = parameters.to_vec();
+    if model.starts_with("SIMPLE") || model == "RADIAL" {
+        terms.insert(0, terms[0]);
+    }
+    terms.resize(12, 0.0);
+    ensure!(
+        terms[9..] == [0.0; 3],
+        "rational distortion (k4 to k6) is not supported: run colmap image_undistorter first"
+    );
+    let lens = Intrinsics {
+        width,
+        height,
+        focal_px: [terms[0], terms[1]],
+        centre_px: [terms[2], terms[3]],
+        radial: [terms[4], terms[5], terms[8]],
+        tangential: [terms[6], terms[7]],
+    };
+    ensure!(lens.is_plausible(), "its numbers describe no possible lens");
+    Ok(lens)
+}
+
+fn posed(name: &str, camera: u32, [w, i, j, k, x, y, z]: [f64; 7]) -> Result<Posed> {
+    let rotation = Quaternion::new(w, i, j, k);
+    ensure!((rotation.norm() - 1.0).abs() < 0.01 && (x + y + z).is_finite(), "{name} has no valid pose");
+    let world_to_camera = Isometry3::from_parts(Translation3::new(x, y, z), UnitQuaternion::from_quaternion(rotation));
+    Ok(Posed { name: name.replace('\\', "/"), camera, world_to_camera })
+}
