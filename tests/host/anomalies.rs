@@ -4,7 +4,7 @@ use std::fs;
 
 use pitchline_clouds::Point;
 use pitchline_formats::read_cloud;
-use pitchline_results::measurement::Verdict;
+use pitchline_results::verdict::Verdict;
 use pitchline_specimens::dice;
 use pitchline_specimens::parts::{Body, Damage, Specimen};
 use rand::prelude::*;

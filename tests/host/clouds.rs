@@ -7,7 +7,8 @@ use std::fs;
 use nalgebra::{Isometry3, Vector3};
 use pitchline_clouds::Point;
 use pitchline_formats::read_cloud;
-use pitchline_results::measurement::{Measurement, Verdict};
+use pitchline_results::measurement::Measurement;
+use pitchline_results::verdict::Verdict;
 use pitchline_scan::region::DefectKind;
 use pitchline_threads::{Hand, Size};
 use pitchline_twin::defect::Shape;
@@ -62,7 +63,7 @@ fn measure(points: &[Point]) -> Measurement {
 #[test]
 fn sound_threads_of_any_size_and_pose_pass() {
     let random = &mut StdRng::seed_from_u64(13);
-    for size in Size::all().iter().filter(|size| size.diameter_mm < 20.0 * size.pitch_mm).step_by(9) {
+    for size in Size::common().into_iter().filter(|size| size.diameter_mm < 20.0 * size.pitch_mm).step_by(9) {
         let hand = if random.random_bool(0.5) { Hand::Left } else { Hand::Right };
         let part = posed(Part::sound(size, hand, Finish::ZINC, random), random);
         let measurement = measure(&[surface(&part, PI, random), clutter(&part, 60_000, random)].concat());

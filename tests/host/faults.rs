@@ -1,7 +1,8 @@
 //! Faults of form, dirt, and scans that went wrong.
 
 use pitchline_numerics::units::{Millimetres, Steps};
-use pitchline_results::measurement::{Measurement, Verdict};
+use pitchline_results::measurement::Measurement;
+use pitchline_results::verdict::Verdict;
 use pitchline_scan::region::DefectKind;
 use pitchline_twin::board::{Bench, Fault};
 use pitchline_twin::form::Burr;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use pitchline_numerics::units::Millimetres;
-use pitchline_results::measurement::Verdict::{self, Fail, Pass, Undecided};
+use pitchline_results::verdict::Verdict::{self, Fail, Pass, Undecided};
 use pitchline_scan::region::DefectKind;
 use pitchline_twin::finish::Finish;
 

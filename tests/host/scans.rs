@@ -6,7 +6,8 @@ use std::path::Path;
 
 use image::{DynamicImage, ImageFormat, RgbImage};
 use pitchline_imaging::frame::Light;
-use pitchline_results::measurement::{Measurement, Outcome, Verdict};
+use pitchline_results::measurement::{Measurement, Outcome};
+use pitchline_results::verdict::Verdict;
 use pitchline_scan::manifest::{Job, Recording};
 use pitchline_scan::region::DefectKind;
 use pitchline_scan::scan::Scan;

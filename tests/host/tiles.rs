@@ -4,7 +4,8 @@ use std::f64::consts::PI;
 use std::fs;
 
 use image::{GrayImage, ImageBuffer, Luma};
-use pitchline_results::measurement::{Measurement, Verdict};
+use pitchline_results::measurement::Measurement;
+use pitchline_results::verdict::Verdict;
 use pitchline_scan::region::DefectKind;
 use pitchline_specimens::dice;
 use pitchline_specimens::tiles::{Fault, Maps, Tile};

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pitchline_imaging::frame::Light;
 use pitchline_numerics::units::{Millimetres, Radians, Steps};
-use pitchline_results::measurement::Verdict;
+use pitchline_results::verdict::Verdict;
 use pitchline_rig::cycle::{State, TURN_NOT_CLOSED};
 use pitchline_rig::machine::{Rig, Signal};
 use pitchline_scan::manifest::Job;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pitchline_results::measurement::Verdict;
+use pitchline_results::verdict::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Signal {

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use pitchline_devices::CameraSettings;
 use pitchline_link::{Report, RigState};
-use pitchline_results::measurement::{Measurement, Verdict};
+use pitchline_results::measurement::Measurement;
+use pitchline_results::verdict::Verdict;
 
 use super::client::Client;
 use super::{Log, Reply, Task};

@@ -81,7 +81,7 @@ pub fn example(seed: u64) -> (Picture, Vec<(DefectKind, PixelBox)>) {
 fn random_part(dark_field: bool, random: &mut StdRng) -> Part {
     let most_pitches_across = if random.random_bool(0.8) { 11.0 } else { f64::MAX };
     let sizes: Vec<&Size> =
-        Size::all().iter().filter(|size| size.diameter_mm / size.pitch_mm < most_pitches_across).collect();
+        Size::common().into_iter().filter(|size| size.diameter_mm / size.pitch_mm < most_pitches_across).collect();
     let size = sizes[random.random_range(0..sizes.len())];
     let hand = if random.random_bool(0.5) { Hand::Right } else { Hand::Left };
     let finish = if dark_field && random.random_bool(0.7) { Finish::POLISHED } else { Finish::blended(random) };

@@ -7,6 +7,7 @@ mod axis;
 mod chart;
 mod components;
 pub mod csad;
+mod holes;
 mod marks;
 mod profiles;
 mod rpca;
@@ -16,6 +17,7 @@ mod sweep;
 mod swept;
 
 pub use chart::Chart;
+pub use holes::Hole;
 pub use marks::Anomaly;
 use nalgebra::Matrix3;
 use pitchline_clouds::motion::Facet;
@@ -59,8 +61,29 @@ impl Deviation {
 trait Reference: Sync {
     fn deviation(&self, point: &Point) -> Deviation;
     fn chart(&self) -> Chart;
-    /// What the part was taken to be, and anything of it that was judged loosely.
-    fn description(&self) -> Vec<String>;
+    fn features(&self) -> Vec<Feature>;
+    /// The heights of the flat faces across the chart's axis, which the chart shows only edge-on.
+    fn faces(&self) -> Vec<f64> {
+        Vec::new()
+    }
+}
+
+/// What the part was taken to be, or a stretch of it. Lengths are millimetres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Feature {
+    /// The reference follows waves that are longer than this.
+    Sheet {
+        wavelength: f64,
+    },
+    Turned,
+    Extruded,
+    Thread {
+        length: f64,
+        pitch: f64,
+    },
+    Flats {
+        length: f64,
+    },
 }
 
 type Attempt<'a> = dyn Fn() -> Option<Box<dyn Reference>> + 'a;
@@ -75,17 +98,19 @@ struct Sample {
 }
 
 pub struct Survey {
-    pub description: Vec<String>,
+    pub features: Vec<Feature>,
     pub chart: Chart,
     /// One for each point.
     pub deviations: Vec<Deviation>,
     pub anomalies: Vec<Anomaly>,
+    pub holes: Vec<Hole>,
     /// The typical tolerance: nothing shallower is found.
     pub smallest_depth: f64,
 }
 
-/// `None` when the cloud is too small, or is not one turned, threaded, extruded or smooth part.
-pub fn survey(points: &[Point]) -> Option<Survey> {
+/// `None` when the cloud is too small, or is not one turned, threaded, extruded or smooth part. `faceting` is how
+/// far a mesh's flat faces may lie from the shape that they stand for, and no smaller departure counts.
+pub fn survey(points: &[Point], faceting: f64) -> Option<Survey> {
     let sample = Some(thinned(points, MOST_SAMPLES)).filter(|sample| sample.len() >= FEWEST_POINTS)?;
     let neighbours = Neighbours::new(&sample);
     let shape_at = |point: &Point| {
@@ -115,9 +140,13 @@ pub fn survey(points: &[Point]) -> Option<Survey> {
         (square_to(lengthwise, 0.0..0.2) > 0.6, &extruded),
     ];
     // Every reference that fits misses the anomalies. The right one misses little else, and has the least scatter.
+    let deviation = |reference: &dyn Reference, point: &Point| {
+        let deviation = reference.deviation(point);
+        Deviation { tolerance: deviation.tolerance.max(faceting as f32), ..deviation }
+    };
     let (few, mut best) = (thinned(&sample.points, 10_000), None::<(f64, _, _)>);
     for reference in attempts.into_iter().filter(|attempt| attempt.0).filter_map(|attempt| attempt.1()) {
-        let deviations: Vec<Deviation> = few.par_iter().map(|point| reference.deviation(point)).collect();
+        let deviations: Vec<Deviation> = few.par_iter().map(|point| deviation(&*reference, point)).collect();
         let missed = deviations.iter().filter(|each| each.score() > 1.0).count() as f64 / few.len() as f64;
         let tolerance = median(deviations.iter().map(|each| each.tolerance.into()));
         let cost = tolerance * (1.0 + 20.0 * missed);
@@ -126,10 +155,11 @@ pub fn survey(points: &[Point]) -> Option<Survey> {
         }
     }
     let (_, smallest_depth, reference) = best?;
-    let deviations: Vec<Deviation> = points.par_iter().map(|point| reference.deviation(point)).collect();
+    let deviations: Vec<Deviation> = points.par_iter().map(|point| deviation(&*reference, point)).collect();
     let anomalies = marks::anomalies(points, &deviations, spacing.max(3.0 * noise));
     Some(Survey {
-        description: reference.description(),
+        features: reference.features(),
+        holes: holes::holes(points, &reference.chart(), &reference.faces(), smallest_depth),
         chart: reference.chart(),
         deviations,
         anomalies,

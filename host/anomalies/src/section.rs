@@ -99,6 +99,16 @@ impl Section {
         Some(noise(distances)).filter(|noise| noise.is_finite()).map(|noise| Self { noise, ..section })
     }
 
+    /// Near the axis a turned face has too few points for pieces of its own, so its innermost pieces reach on to it.
+    pub fn with_faces_to_axis(mut self) -> Self {
+        let widest = self.pieces.iter().map(|piece| piece.centre.y).fold(0.0, f64::max);
+        for piece in self.pieces.iter_mut().filter(|piece| piece.normal.x.abs() > 0.9 && piece.centre.y < 0.15 * widest)
+        {
+            piece.reach = piece.reach.max(piece.centre.y / 2.0);
+        }
+        self
+    }
+
     /// The heights of a turned part's flat faces.
     pub fn faces(&self) -> Vec<f64> {
         let mut heights: Vec<f64> =

@@ -6,7 +6,7 @@ use pitchline_clouds::{Point, thinned};
 
 use crate::chart::Chart;
 use crate::csad::seem_sound;
-use crate::{Deviation, Reference, Sample};
+use crate::{Deviation, Feature, Reference, Sample};
 
 const MOST_POINTS: usize = 30_000;
 
@@ -36,8 +36,8 @@ impl Reference for Sheet {
         self.chart
     }
 
-    fn description(&self) -> Vec<String> {
+    fn features(&self) -> Vec<Feature> {
         let pace = self.surface.knots.iter().map(|knots| knots.range.width() / knots.spans as f64).fold(0.0, f64::max);
-        vec![format!("Held against a smooth surface, which follows gentle waves longer than about {pace:.1} mm")]
+        vec![Feature::Sheet { wavelength: pace }]
     }
 }

@@ -30,18 +30,18 @@ pub enum Motion {
 pub struct Sweep {
     pub world_to_axis: IsometryMatrix3<f64>,
     pub motion: Motion,
-    swell: TaperAndLobing,
+    form_error: TaperAndLobing,
 }
 
 impl Sweep {
     pub fn new(world_to_axis: IsometryMatrix3<f64>, motion: Motion) -> Self {
-        Self { world_to_axis, motion, swell: TaperAndLobing::default() }
+        Self { world_to_axis, motion, form_error: TaperAndLobing::default() }
     }
 
     pub fn undo(&self, point: &Point) -> Swept {
         let own = self.world_to_axis * point;
         let (angle, from_axis) = (own.y.atan2(own.x), own.coords.xy().norm().max(1e-12));
-        let radius = from_axis - self.swell.at([own.x / from_axis, own.y / from_axis], own.z);
+        let radius = from_axis - self.form_error.at([own.x / from_axis, own.y / from_axis], own.z);
         match self.motion {
             Motion::Turn => (Point2::new(own.z, radius), angle),
             Motion::Screw(lead) => {
@@ -54,9 +54,9 @@ impl Sweep {
 
     pub fn section(&self, points: &[Point], scatter: f64, most_noise: f64) -> Option<Section> {
         let undone: Vec<Swept> = thinned(points, SECTION_POINTS).par_iter().map(|point| self.undo(point)).collect();
-        Section::of(&undone, scatter, most_noise, |place| {
-            if self.motion == Motion::Slide { place.coords } else { Vector2::y() }
-        })
+        let outwards = |place: &Point2<f64>| if self.motion == Motion::Slide { place.coords } else { Vector2::y() };
+        let section = Section::of(&undone, scatter, most_noise, outwards)?;
+        Some(if self.motion == Motion::Turn { section.with_faces_to_axis() } else { section })
     }
 
     /// Gauss-Newton on the section's thickness. Gives up on a motion that does not make it thinner than `most_noise`.
@@ -110,10 +110,10 @@ impl Sweep {
     fn changed(&self, change: &Change) -> Self {
         let moved = IsometryMatrix3::new(change.xy().push(0.0), Vector3::new(change[2], change[3], 0.0));
         let (motion, taper) = match self.motion {
-            Motion::Screw(lead) => (Motion::Screw(lead + change[9]), self.swell.taper + change[8]),
+            Motion::Screw(lead) => (Motion::Screw(lead + change[9]), self.form_error.taper + change[8]),
             other => (other, 0.0),
         };
-        let lobes = std::array::from_fn(|term| self.swell.lobes[term] + change[4 + term]);
-        Self { world_to_axis: moved * self.world_to_axis, motion, swell: TaperAndLobing { taper, lobes } }
+        let lobes = std::array::from_fn(|term| self.form_error.lobes[term] + change[4 + term]);
+        Self { world_to_axis: moved * self.world_to_axis, motion, form_error: TaperAndLobing { taper, lobes } }
     }
 }

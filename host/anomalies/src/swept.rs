@@ -11,7 +11,7 @@ use crate::chart::Chart;
 use crate::csad::seem_sound;
 use crate::section::Section;
 use crate::sweep::{Motion, Sweep};
-use crate::{Deviation, Reference, Sample};
+use crate::{Deviation, Feature, Reference, Sample};
 
 const SLICES: usize = 120;
 /// Where turning misses this share of the points, another motion is tried. It must then miss less than the second share.
@@ -111,10 +111,29 @@ impl Swept {
         missed.chunk_by(|a, b| b - a <= 5).map(stretch).collect()
     }
 
+    /// The heights at which points that neither turning nor sliding explains lie in one plane, on all sides of the part.
+    /// The corners of a hexagon above a washer face do so.
+    fn faces_at_corners(&self, flats: &Model, heights: Interval, points: &[Point]) -> Vec<f64> {
+        let is_off = |point: &&Point| self.deviation(point).score() > 1.0 && flats.deviation(point).score() > 1.0;
+        let in_zone = points.iter().filter(|point| heights.contains(self.chart.place(point)[0]));
+        let mut own: Vec<Point> = in_zone.filter(is_off).map(|point| self.chart.world_to_own * point).collect();
+        own.sort_by(|a, b| a.z.total_cmp(&b.z));
+        let scatter = f64::from(Deviation::new(0.0, flats.section.noise).tolerance);
+        let is_face = |level: &&[Point]| {
+            let quadrants =
+                level.iter().fold(0u8, |all, point| all | 1 << (2 * u8::from(point.x > 0.0) + u8::from(point.y > 0.0)));
+            level.len() >= 12
+                && quadrants == 0b1111
+                && level[level.len() * 9 / 10].z - level[level.len() / 10].z < scatter
+        };
+        let levels = own.chunk_by(|a, b| b.z - a.z < 0.3 * scatter);
+        levels.filter(is_face).map(|level| level[level.len() / 2].z).collect()
+    }
+
     fn add(&mut self, model: Model, heights: Interval, ends: Interval, points: &[Point]) {
         let Motion::Screw(lead) = model.sweep.motion else {
-            let faces =
-                self.body.iter().flat_map(|body| body.section.faces()).filter(|&face| heights.contains(face)).collect();
+            let turned = self.faces().into_iter().filter(|&face| heights.contains(face));
+            let faces = turned.chain(self.faces_at_corners(&model, heights, points)).collect();
             return self.zones.push(Zone { model, heights, thread: None, faces });
         };
         let (pitch, places) = (lead.abs(), points.iter().map(|point| self.chart.place(point)));
@@ -170,24 +189,21 @@ impl Reference for Swept {
         self.chart
     }
 
-    fn description(&self) -> Vec<String> {
+    fn features(&self) -> Vec<Feature> {
         let is_extruded = self.body.as_ref().is_some_and(|body| body.sweep.motion == Motion::Slide);
-        let whole = if is_extruded {
-            "an extruded part. A mark that runs along"
-        } else {
-            "a turned part. A mark that runs around"
-        };
         let of_zone = |zone: &Zone| match (zone.model.sweep.motion, zone.thread) {
-            (Motion::Screw(lead), Some([full, ..])) => format!(
-                "{:.1} mm of it is thread, with a pitch of {:.3} mm. At the thread's ends, what a chamfer or run-out could leave is allowed",
-                full.width(),
-                lead.abs()
-            ),
-            _ => format!("{:.1} mm of it has flats or slots along its axis", zone.heights.width()),
+            (Motion::Screw(lead), Some([full, ..])) => Feature::Thread { length: full.width(), pitch: lead.abs() },
+            _ => Feature::Flats { length: zone.heights.width() },
         };
-        [format!("Held against {whole} half of it or more counts as its shape")]
-            .into_iter()
-            .chain(self.zones.iter().map(of_zone))
+        let whole = if is_extruded { Feature::Extruded } else { Feature::Turned };
+        [whole].into_iter().chain(self.zones.iter().map(of_zone)).collect()
+    }
+
+    fn faces(&self) -> Vec<f64> {
+        self.body
+            .iter()
+            .filter(|body| body.sweep.motion == Motion::Turn)
+            .flat_map(|body| body.section.faces())
             .collect()
     }
 }

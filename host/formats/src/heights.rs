@@ -8,7 +8,7 @@ use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{DynamicImage, GrayImage};
 use pitchline_files as files;
 use pitchline_imaging::float_image::FloatImage;
-use pitchline_imaging::intake::{MOST_PIXELS, decode_picture};
+use pitchline_imaging::intake::{MOST_PIXELS, check_size, decode_picture};
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 
@@ -24,6 +24,7 @@ pub struct RawHeights {
 }
 
 pub fn read_heights(path: &Path) -> Result<RawHeights> {
+    check_size(path)?;
     let bytes = files::read(path)?;
     let read = match image::guess_format(&bytes) {
         Ok(image::ImageFormat::Tiff) => read_tiff(&bytes),
@@ -41,6 +42,7 @@ pub fn read_heights(path: &Path) -> Result<RawHeights> {
 
 /// Any picture as grey levels from 0 to 1, with all its bits.
 pub fn read_luminance(path: &Path) -> Result<FloatImage> {
+    check_size(path)?;
     let grey = decode_picture(&files::read(path)?, &path.display().to_string())?.into_luma16();
     let values = grey.iter().map(|&level| f32::from(level) / 65535.0).collect();
     Ok(FloatImage { width: grey.width() as usize, height: grey.height() as usize, values })

@@ -5,12 +5,13 @@ mod matrix;
 mod mesh;
 mod pcd;
 mod ply;
+mod stl;
+mod surface;
 mod table;
 mod unit;
 mod write;
 mod xyz;
 
-use std::io::Cursor;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -18,23 +19,32 @@ pub use heights::{RawHeights, read_heights, read_luminance, write_mask};
 use mesh::Mesh;
 use nalgebra::Point3;
 use pitchline_files as files;
+pub use surface::Surface;
 pub use unit::Unit;
 pub use write::{PLY_COMMENT, write_cloud, write_normals, write_scored, write_splats};
 
 pub const MOST_POINTS: usize = 50_000_000;
+/// This many bytes of a file are read to see whether its header claims too much.
+const LONGEST_HEADER: u64 = 1 << 20;
 
 pub struct Cloud {
     /// All finite, in the file's order and unit.
     pub points: Vec<Point3<f64>>,
-    /// The file's other points, which are not numbers or are faint splats, each with its index in the file.
+    /// The file's other points, which are not numbers, had no return or are faint splats, each with its index in the file.
     pub left_out: Vec<(usize, Point3<f64>)>,
-    /// The points were spread over a mesh's faces, so their density says nothing about the part.
-    pub is_sampled: bool,
+    /// The faces that the points were spread over, if the file is a mesh. Their density then says nothing about the part.
+    pub surface: Option<Surface>,
     /// The unit that the file names.
     pub unit: Option<Unit>,
 }
 
 impl Cloud {
+    pub fn scale(&mut self, factor: f64) {
+        let left_out = self.left_out.iter_mut().map(|(_, point)| point);
+        let corners = self.surface.iter_mut().flat_map(|surface| surface.faces.as_flattened_mut());
+        self.points.iter_mut().chain(left_out).chain(corners).for_each(|point| *point *= factor);
+    }
+
     /// Every point of the file in its order, with its value from `values` or else with `otherwise`.
     pub fn restored<T: Copy>(&self, values: &[T], otherwise: T) -> (Vec<Point3<f64>>, Vec<T>) {
         let (mut kept, mut left_out) =
@@ -57,33 +67,33 @@ pub fn read_vertices(path: &Path) -> Result<Cloud> {
 }
 
 fn read(path: &Path, finish: fn(Mesh) -> Result<Cloud>) -> Result<Cloud> {
+    let unreadable = || format!("{} cannot be read", path.display());
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let within_limit = match (extension.as_str(), files::read_start(path, LONGEST_HEADER)?) {
+        ("ply", Some((start, _))) => ply::check_header(&start),
+        ("pcd", Some((start, _))) => pcd::check_header(&start),
+        ("stl", Some((start, length))) => stl::check_header(&start, length as usize),
+        _ => Ok(()),
+    };
+    within_limit.with_context(unreadable)?;
     let bytes = files::read(path)?;
-    let mesh = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+    let mesh = match extension.as_str() {
         "ply" => ply::read(&bytes),
         "pcd" => pcd::read(&bytes),
         "xyz" | "txt" | "csv" | "tsv" | "asc" | "pts" | "xyzn" | "xyzrgb" => xyz::read(&files::as_text(&bytes)),
-        "stl" => read_stl(&bytes),
+        "stl" => stl::read(&bytes),
         "obj" => read_obj(&files::as_text(&bytes)),
         _ => bail!("{} is not a .ply, .pcd, .xyz, .txt, .csv, .stl or .obj file", path.display()),
     };
     drop(bytes);
-    let cloud = mesh.and_then(finish).with_context(|| format!("{} cannot be read", path.display()))?;
+    let cloud = mesh.and_then(finish).with_context(unreadable)?;
     ensure!(!cloud.points.is_empty(), "{} is empty: it holds no points", path.display());
     Ok(cloud)
 }
 
-fn read_stl(bytes: &[u8]) -> Result<Mesh> {
-    let mut mesh = Mesh::default();
-    const CAUSE: &str = "it is cut short or is not STL";
-    for triangle in stl_io::create_stl_reader(&mut Cursor::new(bytes)).context(CAUSE)? {
-        let first = mesh.vertices.len() as u32;
-        mesh.vertices.extend(triangle.context(CAUSE)?.vertices.map(|vertex| Point3::from(vertex.0).cast()));
-        mesh.triangles.push([first, first + 1, first + 2]);
-    }
-    Ok(mesh)
-}
-
 fn read_obj(text: &str) -> Result<Mesh> {
+    // A backslash continues a line.
+    let text = &text.replace("\\\r\n", " ").replace("\\\n", " ");
     let options = tobj::LoadOptions { triangulate: true, ignore_points: true, ignore_lines: true, single_index: false };
     let (models, _) = tobj::load_obj_buf(&mut text.as_bytes(), &options, |_| Ok(Default::default()))
         .context("it is cut short or is not OBJ")?;

@@ -1,12 +1,9 @@
-//! Turns a mesh into a cloud by spreading points evenly over its faces.
+//! What a file holds, and the cloud that it makes.
 
 use anyhow::{Context, Result, ensure};
 use nalgebra::Point3;
-use rand::prelude::*;
 
-use crate::{Cloud, MOST_POINTS, Unit};
-
-const SAMPLES: f64 = 400_000.0;
+use crate::{Cloud, MOST_POINTS, Surface, Unit};
 
 /// With no triangles, the vertices are the cloud.
 #[derive(Default)]
@@ -27,14 +24,19 @@ impl Mesh {
     pub fn into_cloud(mut self) -> Result<Cloud> {
         ensure!(self.vertices.len() <= MOST_POINTS, "it has more than the limit of {MOST_POINTS} points");
         if self.triangles.is_empty() {
+            // Scanners that keep a point for each pixel put those with no return at the origin.
+            let at_origin = self.vertices.iter().filter(|&&point| point == Point3::origin()).count();
+            let has_no_returns = (2..self.vertices.len()).contains(&at_origin);
             let (mut left_out, mut indices) = (Vec::new(), 0..);
             self.vertices.retain(|point| {
                 let index = indices.next().unwrap_or_default();
-                let is_kept = is_usable(point) && self.is_faint.get(index) != Some(&true);
+                let is_kept = is_usable(point)
+                    && self.is_faint.get(index) != Some(&true)
+                    && !(has_no_returns && *point == Point3::origin());
                 left_out.extend((!is_kept).then_some((index, *point)));
                 is_kept
             });
-            return Ok(Cloud { points: self.vertices, left_out, is_sampled: false, unit: self.unit });
+            return Ok(Cloud { points: self.vertices, left_out, surface: None, unit: self.unit });
         }
         let corner = |index: u32| {
             self.vertices
@@ -48,17 +50,8 @@ impl Mesh {
             .map(|&[a, b, c]| Ok([corner(a)?, corner(b)?, corner(c)?]))
             .collect::<Result<Vec<_>>>()?;
         faces.retain(|face| face.iter().all(is_usable));
-        let area = |[a, b, c]: &[Point3<f64>; 3]| (b - a).cross(&(c - a)).norm();
-        let total: f64 = faces.iter().map(area).sum();
-        ensure!(total > 0.0, "its faces have no area");
-        let (mut random, mut points, mut due) = (StdRng::seed_from_u64(0), Vec::new(), 0.0);
-        for face @ [a, b, c] in &faces {
-            due += area(face) / total * SAMPLES.max(faces.len() as f64);
-            while (points.len() as f64) < due {
-                let (outwards, sideways) = (random.random::<f64>().sqrt(), random.random::<f64>());
-                points.push(a + (b.lerp(c, sideways) - a) * outwards);
-            }
-        }
-        Ok(Cloud { points, left_out: Vec::new(), is_sampled: true, unit: self.unit })
+        let surface = Surface { faces };
+        ensure!(surface.area() > 0.0, "its faces have no area");
+        Ok(Cloud { points: surface.sampled(), left_out: Vec::new(), surface: Some(surface), unit: self.unit })
     }
 }

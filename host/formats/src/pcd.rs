@@ -101,6 +101,10 @@ impl Header {
     }
 }
 
+pub fn check_header(start: &[u8]) -> Result<()> {
+    Header::parse(start).map(drop)
+}
+
 pub fn read(bytes: &[u8]) -> Result<Mesh> {
     let (header, body) = Header::parse(bytes)?;
     let vertices = match header.encoding.as_str() {

@@ -1,5 +1,7 @@
 //! Reads PLY in any encoding: points, Gaussian splats or a mesh.
 
+use std::io::Read;
+
 use anyhow::{Context, Result, ensure};
 use nalgebra::Point3;
 use pitchline_splats::Splat;
@@ -33,13 +35,30 @@ struct Skipped {}
 
 const END_OF_HEADER: &[u8] = b"end_header";
 
+const NOT_PLY: &str = "its header is cut short or is not PLY";
+
+/// The header as UTF-8, whatever its comments are written in, and the bytes that follow its last word.
+fn split(bytes: &[u8]) -> Result<(String, &[u8])> {
+    let last_word = bytes.windows(END_OF_HEADER.len()).position(|word| word == END_OF_HEADER).context(NOT_PLY)?;
+    let (header, body) = bytes.split_at(last_word + END_OF_HEADER.len());
+    Ok((pitchline_files::as_text(header).into_owned(), body))
+}
+
+/// From the file's first bytes.
+pub fn check_header(start: &[u8]) -> Result<()> {
+    let (header, _) = split(start)?;
+    let reader = PlyReader::from_reader(header.as_bytes().chain(&b"\n"[..])).ok().context(NOT_PLY)?;
+    for element in &reader.header().elem_defs {
+        let most = if element.name == "vertex" { MOST_POINTS } else { 2 * MOST_POINTS };
+        ensure!(element.count <= most, "its header claims more than the limit of {MOST_POINTS} points");
+    }
+    Ok(())
+}
+
 pub fn read(bytes: &[u8]) -> Result<Mesh> {
-    const NOT_PLY: &str = "its header is cut short or is not PLY";
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let mut reader = PlyReader::from_reader(bytes).ok().context(NOT_PLY)?;
+    let (header, body) = split(bytes)?;
+    let mut reader = PlyReader::from_reader(header.as_bytes().chain(body)).ok().context(NOT_PLY)?;
     let header = reader.header().clone();
-    let header_length = bytes.windows(END_OF_HEADER.len()).position(|word| word == END_OF_HEADER).context(NOT_PLY)?;
-    let body = &bytes[header_length + END_OF_HEADER.len()..];
     // Text is read line by line, since some programs write more values in a row than their header declares.
     let text = (header.format == PlyFormat::Ascii).then(|| String::from_utf8_lossy(body));
     let mut lines = text.as_ref().map(|text| text.lines().filter(|line| !line.trim().is_empty()));
@@ -47,9 +66,7 @@ pub fn read(bytes: &[u8]) -> Result<Mesh> {
     for element in &header.elem_defs {
         let (name, count) = (&element.name, element.count);
         let cut = || format!("it is cut short or damaged within its {count} {name} entries");
-        let most = if name == "vertex" { MOST_POINTS } else { 2 * MOST_POINTS };
         ensure!(count.saturating_mul(least_size(element, header.format)) <= body.len(), cut());
-        ensure!(count <= most, "it has more than the limit of {MOST_POINTS} points");
         let rows: Option<Vec<&str>> = lines.as_mut().map(|lines| lines.take(count).collect());
         ensure!(rows.as_ref().is_none_or(|rows| rows.len() == count), cut());
         match name.as_str() {

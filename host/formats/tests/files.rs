@@ -48,7 +48,7 @@ fn a_square_is_sampled_evenly_from_any_mesh_format() {
     {
         let cloud = read(name, text.as_bytes()).unwrap();
         let in_corner = cloud.points.iter().filter(|point| point.x < 1.0 && point.y < 1.0).count();
-        assert!(cloud.is_sampled && (in_corner as f64 / cloud.points.len() as f64 - 0.25).abs() < 0.005, "{name}");
+        assert!(cloud.surface.is_some() && (in_corner as f64 / cloud.points.len() as f64 - 0.25).abs() < 0.005, "{name}");
     }
 }
 

@@ -53,6 +53,7 @@ pub fn survey(HeightMap { mut heights, steps }: HeightMap, luminance: Option<Flo
     let (residuals, irregular_rows) = nominal.residuals(heights);
     let limits = density::Limits::of(&residuals, noise);
 
+    let smallest_depth = limits.strict.max.max(-limits.strict.min);
     let is_off = candidates::off_surface(&residuals, steps, &limits);
     let mut flaws = Vec::new();
     for cells in patches::gathered(patches::completed(&is_off, steps), steps) {
@@ -60,7 +61,7 @@ pub fn survey(HeightMap { mut heights, steps }: HeightMap, luminance: Option<Flo
         let sign = if 2 * in_irregular_rows > cells.len() { Sign::IrregularContour } else { Sign::Depth };
         flaws.extend(Flaw::with_depth(sign, cells, &residuals, &nominal, limits.noise));
     }
-    missing.extend(straightness::irregular(&nominal, &residuals));
+    missing.extend(straightness::irregular(&nominal, &residuals, smallest_depth));
     for (sign, cells) in missing {
         let Some(flaw) = Flaw::flat(sign, cells, &residuals, &nominal) else { continue };
         // A steep wall returns no light, and a chip may reach the platform in places.
@@ -84,7 +85,7 @@ pub fn survey(HeightMap { mut heights, steps }: HeightMap, luminance: Option<Flo
     Some(Survey {
         residuals,
         flaws,
-        smallest_depth: limits.strict.max.max(-limits.strict.min),
+        smallest_depth,
         r_squared: nominal.r_squared,
         part_area,
         has_platform: part.has_platform,

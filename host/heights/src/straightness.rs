@@ -16,7 +16,10 @@ const DOMED_DEGREES: f64 = 1.5;
 /// The fit is least sure at the rim, so this share of the part may be beyond the limit.
 const LEAST_SHARE: f64 = 0.02;
 
-pub fn irregular(nominal: &Nominal, residuals: &FloatImage) -> Option<(Sign, Vec<Cell>)> {
+pub fn irregular(nominal: &Nominal, residuals: &FloatImage, smallest_depth: f64) -> Option<(Sign, Vec<Cell>)> {
+    // On a small map, a slope that lasts for a quarter of it may still rise by less than the smallest defect.
+    let shorter_side = (residuals.width as f64 * nominal.steps.x).min(residuals.height as f64 * nominal.steps.y);
+    let most_degrees = MOST_DEGREES.max(smallest_depth.atan2(shorter_side / 4.0).to_degrees());
     let normal_at = |[x, y]: [f64; 2]| {
         let [across, down] = nominal.surface.slopes(x, y);
         Vector3::new(-across, -down, 1.0).normalize()
@@ -32,7 +35,7 @@ pub fn irregular(nominal: &Nominal, residuals: &FloatImage) -> Option<(Sign, Vec
         weights = normals.iter().map(|normal| biweight(normal.dot(&straight), reach)).collect();
     }
     let degrees = |normal: &Vector3<f64>| normal.dot(&straight).abs().asin().to_degrees();
-    let share = normals.iter().filter(|normal| degrees(normal) > MOST_DEGREES).count() as f64 / normals.len() as f64;
+    let share = normals.iter().filter(|normal| degrees(normal) > most_degrees).count() as f64 / normals.len() as f64;
     if share < LEAST_SHARE || median(normals.iter().map(degrees)) > DOMED_DEGREES {
         return None;
     }
@@ -45,7 +48,7 @@ pub fn irregular(nominal: &Nominal, residuals: &FloatImage) -> Option<(Sign, Vec
     Some((
         Sign::IrregularContour,
         cells
-            .filter(|&(x, y)| angles[(x / BLOCK, y / BLOCK)] > MOST_DEGREES as f32 && !residuals[(x, y)].is_nan())
+            .filter(|&(x, y)| angles[(x / BLOCK, y / BLOCK)] > most_degrees as f32 && !residuals[(x, y)].is_nan())
             .collect(),
     ))
 }

@@ -1,155 +1,90 @@
-//! From a cloud to a verdict: find the thread, clean with DC-SOR, gauge, then SCTD and LPDE.
+//! From a cloud or a mesh to a verdict on each of its threads.
 
-use std::f64::consts::{PI, TAU};
+use std::borrow::Cow;
 
 use pitchline_clouds::Point;
-use pitchline_imaging::float_image::FloatImage;
-use pitchline_metrology::dcsor::dc_sor;
-use pitchline_metrology::fit::{Fit, places};
-use pitchline_metrology::gauge::{Seen, gauge};
-use pitchline_metrology::helicoid::HelicalCoordinates;
-use pitchline_metrology::search::find_thread;
-use pitchline_metrology::{lpde, off_surface, sctd};
-use pitchline_results::measurement::Dimension;
+use pitchline_exhibits::Exhibits;
+use pitchline_judge::{Cause, Evidence, Input, Reason, Specification, judge};
+use pitchline_metrology::fit::Fit;
+use pitchline_metrology::search::{Found, find_threads};
 use pitchline_results::recipe::Recipe;
-use pitchline_scan::region::DefectKind;
 use pitchline_threads::Size;
 
-use crate::evidence::{SurfacePicture, crop};
-use crate::findings::{Finding, Findings, coordinates};
-use crate::verdict::conclude;
-use crate::{Inspection, unrolling};
+use crate::{Inspection, thread};
 
-/// A pass needs this share of the crest to be seen well enough to show a missing tooth.
-const LEAST_CREST_SEEN: f64 = 0.97;
-/// How far a cloud's surface may lie off the true one as a whole: a floor in millimetres, and a share of its noise.
-const SURFACE_ERROR: (f64, f64) = (0.0003, 0.06);
+const MOST_THREADS: usize = 16;
+/// A mesh is sampled with this many points to a square pitch, so that the smallest defect gets enough.
+const MESH_DENSITY: f64 = 500.0;
 
 /// What is known of a cloud's unit.
 #[derive(Default)]
 pub struct Scale {
     pub is_stated: bool,
-    /// It stands unless the thread turns out to be in a table.
-    pub doubt: Option<String>,
+    /// The cloud's size, if that makes no sense as millimetres.
+    pub unlikely_size: Option<f64>,
 }
 
-/// `density_is_measured` is false for points sampled from a mesh, where LPDE has nothing to go by.
-pub fn measure(
-    points: &[Point],
-    density_is_measured: bool,
-    scale: Scale,
-    recipe: &Recipe,
-    on_step: &dyn Fn(&str),
-) -> Inspection {
-    let mut findings = Findings { doubts: scale.doubt.into_iter().collect(), ..Findings::default() };
+impl Scale {
+    pub(crate) fn doubt(&self) -> Option<Reason> {
+        self.unlikely_size.map(|across| Reason::doubt(Cause::UnlikelySize { across }))
+    }
+
+    /// A thread that is in a table settles the unit.
+    fn doubts_given(&self, fit: Option<&Fit>) -> Vec<Reason> {
+        let is_tabled = |factor: f64, sizes: &[&Size]| {
+            let near =
+                |fit: &Fit| Size::identify(factor * fit.helicoid.pitch(), factor * 2.0 * fit.helicoid.pitch_radius());
+            fit.and_then(near).is_some_and(|size| sizes.contains(&size))
+        };
+        if is_tabled(1.0, &Size::all().iter().collect::<Vec<_>>()) {
+            return Vec::new();
+        }
+        // Among the rare sizes, one would fit nearly any thread in some unit.
+        let units = [(1000.0, "m"), (25.4, "inch"), (10.0, "cm"), (1e-3, "um")];
+        let fitting = units.into_iter().find(|(factor, _)| !self.is_stated && is_tabled(*factor, &Size::common()));
+        fitting.map(|(_, unit)| Reason::void(Cause::OtherUnit(unit))).into_iter().chain(self.doubt()).collect()
+    }
+}
+
+/// Takes a number of points to a square millimetre, and gives a mesh's surface with that many, if it has fewer now.
+type Resample<'a> = dyn Fn(f64) -> Option<Vec<Point>> + 'a;
+
+pub struct CloudInput<'a> {
+    pub points: &'a [Point],
+    /// For points that were sampled from a mesh.
+    pub resample: Option<&'a Resample<'a>>,
+    pub scale: Scale,
+}
+
+/// `on_step` is told what is about to be done.
+pub fn measure(input: CloudInput, recipe: &Recipe, on_step: &dyn Fn(&str)) -> Inspection {
+    let specification = Specification { input: Input::ThreadCloud, recipe };
     on_step("Finding the thread");
-    let Some(fit) = find_thread(points) else { return conclude(findings, recipe) };
-    let is_tabled = |factor: f64| {
-        Size::identify(factor * fit.helicoid.pitch(), factor * 2.0 * fit.helicoid.pitch_radius()).is_some()
-    };
-    if is_tabled(1.0) {
-        findings.doubts.clear();
-    } else if let Some((_, unit)) = [(1000.0, "m"), (25.4, "inch"), (10.0, "cm"), (1e-3, "um")]
-        .into_iter()
-        .find(|each| !scale.is_stated && is_tabled(each.0))
-    {
-        findings.scan_faults.push(format!("The thread is in no table as millimetres, but is with --units {unit}"));
+    let mut found: Vec<Found> = find_threads(input.points).take(MOST_THREADS + 1).collect();
+    let mut evidence =
+        Evidence { doubts: input.scale.doubts_given(found.first().map(|each| &each.fit)), ..Evidence::default() };
+    if found.len() > MOST_THREADS {
+        found.truncate(MOST_THREADS);
+        evidence.doubts.push(Reason::doubt(Cause::TooManyThreads { most: MOST_THREADS }));
     }
-    on_step("Filtering and gauging");
-    let points = dc_sor(points, &fit);
-    let (places, surface_error) = (places(&fit.helicoid, &points), SURFACE_ERROR.0.hypot(SURFACE_ERROR.1 * fit.noise));
-    findings.thread = Some(gauge(&fit, &places, Seen { surface_error, blur: 0.0 }, recipe.thread.as_ref()));
-    findings.ends_seen = ends_seen(&fit, &places);
+    let fits: Vec<Fit> = found.iter().map(|each| each.fit).collect();
+    let finest_pitch = fits.iter().map(|fit| fit.helicoid.pitch()).reduce(f64::min);
+    let denser =
+        input.resample.zip(finest_pitch).and_then(|(resample, pitch)| resample(MESH_DENSITY / (pitch * pitch)));
+    let points = denser.map_or(Cow::Borrowed(input.points), Cow::Owned);
 
-    on_step("Looking for defects");
-    let crest = sctd::survey(&fit, &places);
-    if crest.seen < LEAST_CREST_SEEN {
-        findings.doubts.push(format!(
-            "Only {:.0}% of the crest has enough points: scan the part all round",
-            (100.0 * crest.seen).floor()
-        ));
-    } else if let Some(hole) = crest.hole {
-        findings.doubts.push(format!(
-            "The crest has no points at {}, as a broken face may have none: scan it again",
-            coordinates(&hole)
-        ));
+    on_step("Gauging, and looking for defects");
+    let mut threads = Vec::new();
+    for Found { fit, is_internal } in &found {
+        let (mut observed, gaps) = pitchline_detectors::cloud::examine(&points, fit, input.resample.is_none());
+        thread::enter(&mut evidence, specification, &mut observed, *is_internal);
+        threads.push((observed, gaps));
     }
-    let local_error = (0.5 * fit.noise).hypot(0.002);
-    for notch in &crest.notches {
-        findings.add(Finding::of_notch(notch, "DC-SOR, SCTD", [2.0 * local_error, local_error]));
+    let judgement = judge(specification, evidence);
+    let mut exhibits = Exhibits::for_defects(judgement.findings.len());
+    for (index, (observed, gaps)) in threads.iter().enumerate() {
+        let findings = thread::findings_on(&fits, index, &judgement.findings);
+        exhibits.surfaces.push(pitchline_exhibits::of_cloud(observed, gaps, &findings, &mut exhibits.defects));
     }
-    if density_is_measured {
-        for scratch in lpde::scratches(&lpde::evened(&fit, &points, &places)) {
-            let sizes = [
-                (Dimension::Length, scratch.length, (8.0 * scratch.resolution).hypot(4.0 * local_error)),
-                (Dimension::Width, scratch.width, 0.4 * scratch.width),
-            ];
-            let finding =
-                Finding::at(DefectKind::Scratch, scratch.centre).sized("DC-SOR, LPDE", sizes).between(scratch.ends);
-            findings.add(finding.plotted("along the scratch, mm", "density against its surroundings", scratch.profile));
-        }
-    }
-    if let Some(finding) = Finding::of_profile(&fit, &places, surface_error) {
-        findings.add(finding);
-    } else {
-        for patch in off_surface::patches(&fit, &points, &places, &crest.notches) {
-            let method = if patch.height > 0.0 {
-                "points raised above the fitted thread"
-            } else {
-                "points sunk below the fitted thread"
-            };
-            let sizes = [
-                (Dimension::Length, patch.length),
-                (Dimension::Width, patch.width),
-                (Dimension::Depth, patch.height.abs()),
-            ];
-            findings.add(
-                Finding::at(DefectKind::Other, patch.centre)
-                    .sized(method, sizes.map(|(dimension, size)| (dimension, size, 0.3 * size + fit.noise))),
-            );
-        }
-    }
-
-    let surface = unroll(&fit, &places, &mut findings.defects);
-    for finding in &mut findings.defects {
-        let Some(bounds) = finding.exhibit.mark else { continue };
-        finding.exhibit.photo =
-            Some((crop(&surface.picture, bounds.grown(0.3 * bounds.width())), "the unrolled cloud".to_owned()));
-    }
-    Inspection { surface: Some(surface), ..conclude(findings, recipe) }
-}
-
-/// Whether the cloud goes on past both ends of the span, where it then shows a chamfer or a run-out.
-fn ends_seen(fit: &Fit, places: &[HelicalCoordinates]) -> bool {
-    let pitch = fit.helicoid.pitch();
-    let count = |height: f64| places.iter().filter(|place| (place.height - height).abs() < 0.1 * pitch).count();
-    [fit.span.min - 0.45 * pitch, fit.span.max + 0.45 * pitch]
-        .into_iter()
-        .all(|height| 5 * count(height) > count(fit.span.middle()))
-}
-
-fn unroll(fit: &Fit, places: &[HelicalCoordinates], defects: &mut [Finding]) -> SurfacePicture {
-    let (helicoid, span) = (fit.helicoid, fit.span);
-    let places: Vec<&HelicalCoordinates> = places.iter().filter(|place| span.contains(place.height)).collect();
-    let around = TAU * helicoid.pitch_radius();
-    let cell = (around * span.width() / places.len().max(1) as f64).sqrt().max(helicoid.pitch() / 60.0);
-    let at = |angle: f64, height: f64| {
-        [(angle + PI) * helicoid.pitch_radius(), height - span.min].map(|mm| (mm / cell) as f32)
-    };
-    let empty = FloatImage::filled((around / cell) as usize + 2, (span.width() / cell) as usize + 2, 0.0);
-    let (mut count, mut sum) = (empty.clone(), empty);
-    for place in places {
-        let [x, y] = at(place.angle, place.height).map(|cell| cell as usize);
-        count[(x, y)] += 1.0;
-        sum[(x, y)] += (place.distance / (0.25 * helicoid.profile.depth())) as f32;
-    }
-    let (count, sum) = (count.blurred(1.2, 1.2), sum.blurred(1.2, 1.2));
-    let caption = "Blue lies below the fitted thread and red above it. Darker is denser, and white has no points.";
-    unrolling::draw(&helicoid, span, cell, caption, defects, |angle, height| {
-        let [x, y] = at(angle, height);
-        let density = count.sample(x, y);
-        let (deviation, shade) = ((sum.sample(x, y) / density.max(1e-3)).clamp(-1.0, 1.0), 1.0 / (1.0 + 0.3 * density));
-        [1.0 + deviation.min(0.0), 1.0 - 0.6 * deviation.abs(), 1.0 - deviation.max(0.0)]
-            .map(|level| level * (shade + (1.0 - shade) * deviation.abs()))
-    })
+    Inspection { judgement, exhibits, rebuilt: None }
 }

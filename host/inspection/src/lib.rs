@@ -1,44 +1,34 @@
-//! From a scan, a cloud or a height map to measured defects and a verdict.
+//! Takes each kind of input through its detectors to the judge, and has the result drawn.
 
-mod anomalies;
 mod cloud;
-mod deviation_map;
-mod evidence;
-mod findings;
-mod heights;
-mod photos;
-mod unrolling;
-mod verdict;
+mod height_map;
+mod scan;
+mod surface_cloud;
+mod thread;
 
-pub use anomalies::find_anomalies;
-pub use cloud::{Scale, measure};
-pub use evidence::{Exhibit, Plot, SurfacePicture};
-pub use findings::Subject;
-pub use heights::inspect_heights;
-pub use photos::inspect;
-use pitchline_clouds::Point;
-use pitchline_metrology::fit::Fit;
-use pitchline_results::measurement::Measurement;
-use pitchline_splats::Splat;
+pub use cloud::{CloudInput, Scale, measure};
+pub use height_map::inspect_heights;
+use pitchline_detectors::Observed;
+pub use pitchline_detectors::photos::Rebuilt;
+use pitchline_exhibits::Exhibits;
+use pitchline_judge::{Coverage, Evidence, Judgement};
+pub use scan::{PinStanding, inspect};
+pub use surface_cloud::find_anomalies;
 
 pub struct Inspection {
-    pub subject: Subject,
-    pub measurement: Measurement,
-    /// `None` when no thread or surface was found.
-    pub surface: Option<SurfacePicture>,
-    /// One for each of the measurement's defects.
-    pub exhibits: Vec<Exhibit>,
-    /// `None` unless the input was photos.
+    pub judgement: Judgement,
+    pub exhibits: Exhibits,
+    /// The suspect regions in 3D. `None` unless the input was photos.
     pub rebuilt: Option<Vec<Rebuilt>>,
 }
 
-/// One suspect region in 3D, at each stage. A part with no such region has no splats.
-pub struct Rebuilt {
-    /// The thread, with the noise of this region's cloud.
-    pub fit: Fit,
-    /// Where the splats started.
-    pub seeds: Vec<Point>,
-    pub splats: Vec<Splat>,
-    /// The splats' centres, after DC-SOR.
-    pub cloud: Vec<Point>,
+/// Adds what a detector found to the evidence, and returns what it covered.
+fn gather(evidence: &mut Evidence, observed: Observed) -> Coverage {
+    evidence.findings.0.extend(observed.findings.0);
+    evidence.doubts.extend(observed.doubts);
+    // Two threads of one part have the same remarks, with figures that hardly differ.
+    if evidence.notes.is_empty() {
+        evidence.notes = observed.notes;
+    }
+    observed.coverage
 }

@@ -25,8 +25,13 @@ const BOX_MARGIN: f64 = 0.02;
 
 /// The points that belong to the threaded part, unchanged and in their order.
 pub fn dc_sor(points: &[Point], fit: &Fit) -> Vec<Point> {
+    dc_sor_within(points, fit, AXIAL_MARGIN)
+}
+
+/// The same, up to `margin` pitches beyond the span.
+pub fn dc_sor_within(points: &[Point], fit: &Fit, margin: f64) -> Vec<Point> {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
-    let length = fit.span.grown(AXIAL_MARGIN * pitch);
+    let length = fit.span.grown(margin * pitch);
     let zone = |point: &Point| {
         let own = helicoid.world_to_thread * point;
         if !length.contains(own.z) || own.coords.xy().norm() >= helicoid.major_radius() + RADIAL_MARGIN * pitch {

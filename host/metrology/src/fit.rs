@@ -7,19 +7,43 @@ use pitchline_clouds::thinned;
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::{biweight, noise, quantile};
 use pitchline_optics::camera::Ray;
-use pitchline_threads::Hand;
+use pitchline_threads::{Hand, ThreadForm};
 use rayon::prelude::*;
 
 use crate::helicoid::{HelicalCoordinates, Helicoid, TaperAndLobing};
 use crate::profile::{Dimensions, Profile};
-use crate::span::full_form_span;
+use crate::span::{full_form_span, longest_piece};
 
-/// Shift (3), tilt (2), pitch, three radii, two flank angles, two roundings, and the swell (5).
-const UNKNOWNS: usize = 18;
-const FIRST_OF_SWELL: usize = 13;
-/// With a wider gap between the observations, in radians, the swell cannot be told from a shifted axis.
+/// What the fit solves for. Those from `Taper` on need observations all round the thread.
+#[derive(Clone, Copy)]
+enum Unknown {
+    ShiftX,
+    ShiftY,
+    ShiftZ,
+    TiltX,
+    TiltY,
+    Pitch,
+    MajorRadius,
+    PitchRadius,
+    MinorRadius,
+    LowerFlankAngle,
+    UpperFlankAngle,
+    CrestRounding,
+    RootRounding,
+    Taper,
+    OvalCosine,
+    OvalSine,
+    LobesCosine,
+    LobesSine,
+}
+
+const UNKNOWNS: usize = Unknown::LobesSine as usize + 1;
+/// With a wider gap between the observations, in radians, the taper and lobing cannot be told from a shifted axis.
 const WIDEST_GAP: f64 = 0.9;
 type Change = SVector<f64, UNKNOWNS>;
+
+/// The smallest defect's depth, in pitches, where the noise allows.
+pub const SMALLEST_DEPTH: f64 = 0.04;
 
 const FEWEST_OBSERVATIONS: usize = 200;
 const MOST_OBSERVATIONS: usize = 24_000;
@@ -58,16 +82,9 @@ impl Fit {
         (4.0 * self.noise).max(0.008 * self.helicoid.pitch())
     }
 
-    /// Deeper than a pitch below the roots is a bore or a socket, not the thread.
-    pub fn is_above_bore(&self, place: &HelicalCoordinates) -> bool {
-        place.radius > self.helicoid.profile.dimensions.minor_radius - self.helicoid.pitch()
-    }
-
-    /// Whether leaving the surface here is a fault. A groove that ends at one angle does so over a whole pitch of
-    /// height, so metal in the span's first and last half groove is the run-out.
-    pub fn answers_for(&self, place: &HelicalCoordinates) -> bool {
-        let fills_groove = place.distance > 0.0 && place.radius < self.helicoid.major_radius() + self.tolerance();
-        self.span.grown(if fills_groove { -0.6 * self.helicoid.pitch() } else { 0.0 }).contains(place.height)
+    /// The least departure from the surface that counts as a defect, in millimetres.
+    pub fn smallest_depth(&self) -> f64 {
+        (SMALLEST_DEPTH * self.helicoid.pitch()).max(1.5 * self.tolerance())
     }
 }
 
@@ -113,8 +130,8 @@ pub fn first_guess(world_to_axis: &IsometryMatrix3<f64>, points: &[Point3<f64>])
     (sum.norm() > 0.15 * waves.len() as f64).then(|| Helicoid {
         world_to_thread: Translation3::new(0.0, 0.0, -crest) * world_to_axis,
         hand,
-        profile: Profile::new(Dimensions::standard(1.0 / frequency, radius)),
-        swell: TaperAndLobing::default(),
+        profile: Profile::new(Dimensions::of_form(&ThreadForm::SIXTY_DEGREES, 1.0 / frequency, radius)),
+        form_error: TaperAndLobing::default(),
     })
 }
 
@@ -140,6 +157,16 @@ pub fn fit<C: Observation>(guess: Helicoid, observations: &[C]) -> Option<Fit> {
     })
 }
 
+/// Where a plain shank divides the span, the fit of the longer thread alone. `observations` include the shank's.
+pub fn one_thread<O: Observation>(whole: Fit, observations: &[O]) -> Fit {
+    let observations = thinned(observations, 4 * MOST_OBSERVATIONS);
+    let places = places(&whole.helicoid, &observations);
+    let Some(piece) = longest_piece(&whole.helicoid, whole.span, &places) else { return whole };
+    let reach = piece.grown(0.5 * whole.helicoid.pitch());
+    let own = observations.iter().zip(&places).filter(|(_, place)| reach.contains(place.height));
+    fit(whole.helicoid, &own.map(|(observation, _)| *observation).collect::<Vec<_>>()).unwrap_or(whole)
+}
+
 /// Refines a fit on better observations, all within its span.
 pub fn refit(fit: &Fit, observations: &[impl Observation]) -> Option<Fit> {
     let (helicoid, noise, iterations) = refine(fit.helicoid, &thinned(observations, MOST_OBSERVATIONS), 0.05)?;
@@ -155,7 +182,7 @@ fn refine(
 ) -> Option<(Helicoid, f64, usize)> {
     const NUDGE: f64 = 1e-6;
     let mut reach = first_reach * helicoid.pitch();
-    let unknowns = if surround(&helicoid, observations) { UNKNOWNS } else { FIRST_OF_SWELL };
+    let unknowns = if surround(&helicoid, observations) { UNKNOWNS } else { Unknown::Taper as usize };
     for iteration in 1.. {
         // A grazing point is a minimum along its ray, so to first order it need not move with the unknowns.
         let points: Vec<Point3<f64>> =
@@ -190,7 +217,9 @@ fn refine(
         if !(0.0 < size.pitch && size.minor_radius < size.pitch_radius && size.pitch_radius < size.major_radius) {
             return None;
         }
-        let settled = reach <= 1.1 * least_reach && change.rows(0, 11).amax() < 1e-4;
+        // The roundings may wander without moving the surface.
+        let largest_change = change.rows(0, Unknown::CrestRounding as usize).amax();
+        let settled = reach <= 1.1 * least_reach && largest_change < 1e-4;
         if settled || iteration == MOST_ITERATIONS {
             return Some((helicoid, noise, iteration));
         }
@@ -209,27 +238,35 @@ fn surround(helicoid: &Helicoid, observations: &[impl Observation]) -> bool {
 
 /// Lengths change in pitches, so that every unknown is a pure number.
 fn changed(helicoid: &Helicoid, change: &Change) -> Helicoid {
-    let (size, pitch) = (helicoid.profile.dimensions, helicoid.pitch());
-    let motion = IsometryMatrix3::new(change.fixed_rows::<3>(0) * pitch, Vector3::new(change[3], change[4], 0.0));
-    let rounding = |now: f64, by: f64| (now + by.clamp(-0.2, 0.2)).clamp(0.05, 1.05);
+    use Unknown::*;
+    let size = helicoid.profile.dimensions;
+    let pitch = size.pitch;
+    let by = |unknown: Unknown| change[unknown as usize];
+    let shift = Vector3::new(by(ShiftX), by(ShiftY), by(ShiftZ)) * pitch;
+    let tilt = Vector3::new(by(TiltX), by(TiltY), 0.0);
+    let rounding = |now: f64, unknown: Unknown| (now + by(unknown).clamp(-0.2, 0.2)).clamp(0.05, 1.05);
+    let flank_angle = |now: f64, unknown: Unknown| (now + by(unknown)).clamp(0.05, 1.0);
+    let [lower_flank, upper_flank] = size.flank_angles;
+    // Below the point where the flanks meet, nothing would hold the root.
+    let deepest_root = size.pitch_radius - 0.24 * pitch / lower_flank.min(upper_flank).tan();
     let dimensions = Dimensions {
-        pitch: pitch * (1.0 + change[5]),
-        major_radius: size.major_radius + change[6] * pitch,
-        pitch_radius: size.pitch_radius + change[7] * pitch,
-        // Below the point where the flanks meet, nothing would hold the root.
-        minor_radius: (size.minor_radius + change[8] * pitch)
-            .max(size.pitch_radius - 0.24 * pitch / size.flank_angles[0].min(size.flank_angles[1]).tan()),
-        flank_angles: [0, 1].map(|side| (size.flank_angles[side] + change[9 + side]).clamp(0.05, 1.0)),
-        crest_rounding: rounding(size.crest_rounding, change[11]),
-        root_rounding: rounding(size.root_rounding, change[12]),
+        pitch: pitch * (1.0 + by(Pitch)),
+        major_radius: size.major_radius + by(MajorRadius) * pitch,
+        pitch_radius: size.pitch_radius + by(PitchRadius) * pitch,
+        minor_radius: (size.minor_radius + by(MinorRadius) * pitch).max(deepest_root),
+        flank_angles: [flank_angle(lower_flank, LowerFlankAngle), flank_angle(upper_flank, UpperFlankAngle)],
+        crest_rounding: rounding(size.crest_rounding, CrestRounding),
+        root_rounding: rounding(size.root_rounding, RootRounding),
     };
+    let mut form_error = helicoid.form_error;
+    form_error.taper += by(Taper);
+    for (lobe, unknown) in form_error.lobes.iter_mut().zip([OvalCosine, OvalSine, LobesCosine, LobesSine]) {
+        *lobe += by(unknown) * pitch;
+    }
     Helicoid {
-        world_to_thread: motion * helicoid.world_to_thread,
+        world_to_thread: IsometryMatrix3::new(shift, tilt) * helicoid.world_to_thread,
         hand: helicoid.hand,
         profile: Profile::new(dimensions),
-        swell: TaperAndLobing {
-            taper: helicoid.swell.taper + change[FIRST_OF_SWELL],
-            lobes: std::array::from_fn(|term| helicoid.swell.lobes[term] + change[FIRST_OF_SWELL + 1 + term] * pitch),
-        },
+        form_error,
     }
 }

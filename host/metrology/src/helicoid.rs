@@ -14,7 +14,7 @@ pub struct Helicoid {
     pub world_to_thread: IsometryMatrix3<f64>,
     pub hand: Hand,
     pub profile: Profile,
-    pub swell: TaperAndLobing,
+    pub form_error: TaperAndLobing,
 }
 
 /// What taper, ovality and three lobes add to every radius. With them in the model, a misshapen part still fits, and
@@ -45,7 +45,7 @@ impl TaperAndLobing {
 pub struct HelicalCoordinates {
     pub angle: f64,
     pub height: f64,
-    /// Less the swell.
+    /// Less the taper and lobing.
     pub radius: f64,
     /// The height less the helix's rise up to `angle`: crests lie at whole pitches.
     pub level: f64,
@@ -53,6 +53,18 @@ pub struct HelicalCoordinates {
     pub offset: f64,
     /// From the intact surface, negative in the metal.
     pub distance: f64,
+}
+
+impl HelicalCoordinates {
+    /// The height of the nearest crest at this angle. It grows by one pitch with each turn along the helix.
+    pub fn crest_height(&self) -> f64 {
+        self.height - self.offset
+    }
+
+    /// The same for the nearest root.
+    pub fn root_height(&self, pitch: f64) -> f64 {
+        self.crest_height() + (0.5 * pitch).copysign(self.offset)
+    }
 }
 
 /// Coordinates whose z axis is the given line.
@@ -71,6 +83,10 @@ impl Helicoid {
         self.profile.dimensions.major_radius
     }
 
+    pub fn minor_radius(&self) -> f64 {
+        self.profile.dimensions.minor_radius
+    }
+
     pub fn pitch_radius(&self) -> f64 {
         self.profile.dimensions.pitch_radius
     }
@@ -78,6 +94,16 @@ impl Helicoid {
     /// The helix's rise for each radian.
     pub fn rise(&self) -> f64 {
         self.hand.sign() * self.pitch() / TAU
+    }
+
+    /// The arc along the crest for each millimetre that it rises.
+    pub fn arc_per_height(&self) -> f64 {
+        self.major_radius() / self.rise().abs()
+    }
+
+    /// The point at a radius that lies `offset` above the crest, where the crest has this height.
+    pub fn point_on_helix(&self, crest_height: f64, offset: f64, radius: f64) -> Point3<f64> {
+        self.point(crest_height / self.rise(), offset, radius)
     }
 
     pub fn offset(&self, level: f64) -> f64 {
@@ -88,7 +114,7 @@ impl Helicoid {
     pub fn locate(&self, point: &Point3<f64>) -> HelicalCoordinates {
         let own = self.world_to_thread * point;
         let (angle, from_axis) = (own.y.atan2(own.x), own.coords.xy().norm().max(1e-12));
-        let radius = from_axis - self.swell.at([own.x / from_axis, own.y / from_axis], own.z);
+        let radius = from_axis - self.form_error.at([own.x / from_axis, own.y / from_axis], own.z);
         let level = own.z - self.rise() * angle;
         let offset = self.offset(level);
         HelicalCoordinates {
@@ -101,11 +127,11 @@ impl Helicoid {
         }
     }
 
-    /// The point in world coordinates, the swell added. The angle may run on for any number of turns.
+    /// The point in world coordinates, the taper and lobing added. The angle may run on for any number of turns.
     pub fn point(&self, angle: f64, level: f64, radius: f64) -> Point3<f64> {
         let (sin, cos) = angle.sin_cos();
         let height = level + self.rise() * angle;
-        let radius = radius + self.swell.at([cos, sin], height);
+        let radius = radius + self.form_error.at([cos, sin], height);
         self.world_to_thread.inverse_transform_point(&Point3::new(radius * cos, radius * sin, height))
     }
 
@@ -119,7 +145,7 @@ impl Helicoid {
 
     /// The angle counted along the crest from z = 0, through all its turns.
     pub fn winding(&self, place: &HelicalCoordinates) -> f64 {
-        (place.height - place.offset) / self.rise()
+        place.crest_height() / self.rise()
     }
 
     /// The point where a ray comes nearest to the surface, or cuts deepest into it. On the outline, the helix and the

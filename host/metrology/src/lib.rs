@@ -1,15 +1,20 @@
 //! Fits a helicoid to outlines or to a cloud, gauges it, and sizes the defects that a cloud shows.
 
+pub mod coverage;
+pub mod cracks;
 pub mod dcsor;
+pub mod ends;
 pub mod fit;
-pub mod form;
 pub mod gauge;
 pub mod helicoid;
-mod lit_edge;
+pub mod interior;
 pub mod lpde;
+mod minimax;
 pub mod off_surface;
-pub mod outline;
 pub mod profile;
+pub mod ring;
 pub mod sctd;
 pub mod search;
 pub mod span;
+mod turned;
+pub mod variation;

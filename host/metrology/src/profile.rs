@@ -1,6 +1,6 @@
 //! A thread's section through its axis: a flat crest, straight flanks and a flat root, with rounded corners.
 
-use std::f64::consts::FRAC_PI_6;
+use pitchline_threads::ThreadForm;
 
 /// Millimetres and radians.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,14 +18,14 @@ pub struct Dimensions {
 }
 
 impl Dimensions {
-    /// The ISO 68-1 form around a pitch radius.
-    pub fn standard(pitch: f64, pitch_radius: f64) -> Self {
+    /// A standard form around a pitch radius.
+    pub fn of_form(form: &ThreadForm, pitch: f64, pitch_radius: f64) -> Self {
         Self {
             pitch,
-            major_radius: pitch_radius + 0.3248 * pitch,
+            major_radius: pitch_radius + form.crest_height * pitch,
             pitch_radius,
-            minor_radius: pitch_radius - 0.2887 * pitch,
-            flank_angles: [FRAC_PI_6; 2],
+            minor_radius: pitch_radius - form.root_depth * pitch,
+            flank_angles: [form.flank_angle; 2],
             crest_rounding: 0.2,
             root_rounding: 0.9,
         }
@@ -121,6 +121,16 @@ impl Profile {
         (size.pitch / 4.0 - (radius - size.pitch_radius) * slope).clamp(0.0, size.pitch / 2.0)
     }
 
+    /// The radius of the arcs that join the flanks to the root.
+    pub fn root_radius(&self) -> f64 {
+        (self.flanks[0].root.arc + self.flanks[1].root.arc) / 2.0
+    }
+
+    /// How much a radius changes when a flank moves by one along its normal.
+    pub fn flank_lever(&self) -> f64 {
+        2.0 / (self.flanks[0].sin + self.flanks[1].sin)
+    }
+
     pub fn depth(&self) -> f64 {
         self.dimensions.major_radius - self.dimensions.minor_radius
     }
@@ -140,7 +150,7 @@ mod tests {
                 flank_angles: [random.random_range(0.45..0.58), random.random_range(0.45..0.58)],
                 crest_rounding: random.random_range(0.0..1.0),
                 root_rounding: random.random_range(0.0..1.0),
-                ..Dimensions::standard(2.0, 7.0)
+                ..Dimensions::of_form(&ThreadForm::SIXTY_DEGREES, 2.0, 7.0)
             });
             let offset = random.random_range(-1.0..1.0);
             let radius = profile.radius(offset);

@@ -11,22 +11,20 @@ use pitchline_numerics::stats::{Spread, median, quantile, robust_fit};
 use crate::fit::Fit;
 use crate::helicoid::HelicalCoordinates;
 
-/// The smallest loss that counts, in pitches, where the noise allows.
-pub const SMALLEST_DEPTH: f64 = 0.04;
 /// Half the slice's thickness, in pitches.
 const HALF_SLICE: f64 = 0.1;
-/// A station is the median of this many points in a row.
-const POINTS_PER_STATION: usize = 7;
+/// A crest sample is the median of this many points in a row.
+const POINTS_PER_SAMPLE: usize = 7;
 /// Losses this close along the crest are one defect, in millimetres.
 const MERGE_GAP: f64 = 1.0;
 /// A jump in curvature counts at this many standard deviations above the usual.
 const JUMP_SIGMAS: f64 = 5.0;
-/// A station that is longer than this, in pitches, could hide a defect.
-const LONGEST_STATION: f64 = 0.6;
+/// A crest sample that is longer than this, in pitches, could hide a defect.
+const LONGEST_SAMPLE: f64 = 0.6;
 
 /// A piece of crest: the arc at the major radius from the thread's origin, and the loss below the intact crest.
 #[derive(Clone, Copy, Debug)]
-pub struct Station {
+pub struct CrestSample {
     pub arc: f64,
     pub loss: f64,
 }
@@ -38,24 +36,16 @@ pub struct Notch {
     pub length: f64,
     pub width: f64,
     pub depth: f64,
-    /// The distance between the crest's stations here, which bounds how well the ends are known.
+    /// The distance between the crest's samples here, which bounds how well the ends are known.
     pub resolution: f64,
     /// Whether the curvature jumps at an end. A loss with no such break is wear, not a missing tooth.
     pub is_break: bool,
     /// The crest around the notch, with the arc counted from its centre.
-    pub profile: Vec<Station>,
-}
-
-pub struct CrestSurvey {
-    pub notches: Vec<Notch>,
-    /// The share of the span's crest that has enough points to show a notch.
-    pub seen: f64,
-    /// The middle of the longest stretch between stations, if a notch could hide in it.
-    pub hole: Option<Point>,
+    pub profile: Vec<CrestSample>,
 }
 
 #[derive(Clone, Copy)]
-struct Sample {
+struct SlicePoint {
     arc: f64,
     offset: f64,
     loss: f64,
@@ -63,58 +53,44 @@ struct Sample {
     is_sunken: bool,
 }
 
-/// The least departure from the surface that counts in this fit's cloud, in millimetres.
-pub fn smallest_depth(fit: &Fit) -> f64 {
-    (SMALLEST_DEPTH * fit.helicoid.pitch()).max(1.5 * fit.tolerance())
-}
-
-pub fn survey(fit: &Fit, places: &[HelicalCoordinates]) -> CrestSurvey {
+/// `crest` is the range of heights in which the crest should be whole.
+pub fn notches(fit: &Fit, crest: Interval, places: &[HelicalCoordinates]) -> Vec<Notch> {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
-    let sample = |place: &HelicalCoordinates| {
+    let slice_point = |place: &HelicalCoordinates| {
         let is_sunken = place.distance < -fit.tolerance();
         let top = if is_sunken { helicoid.major_radius() } else { helicoid.profile.radius(place.offset) };
-        Sample {
+        SlicePoint {
             arc: helicoid.winding(place) * helicoid.major_radius(),
             offset: place.offset,
             loss: top - place.radius,
             is_sunken,
         }
     };
-    let on_part =
-        |place: &&HelicalCoordinates| fit.span.contains(place.height - place.offset) && fit.is_above_bore(place);
-    let in_slice = |sample: &Sample| sample.offset.abs() < HALF_SLICE * pitch;
-    let mut samples: Vec<Sample> =
-        places.iter().filter(on_part).map(sample).filter(|each| each.is_sunken || in_slice(each)).collect();
-    samples.sort_by(|a, b| a.arc.total_cmp(&b.arc));
-    let slice: Vec<Sample> = samples.iter().copied().filter(in_slice).collect();
+    let on_part = |place: &&HelicalCoordinates| crest.contains(place.crest_height());
+    let in_slice = |slice_point: &SlicePoint| slice_point.offset.abs() < HALF_SLICE * pitch;
+    let mut points: Vec<SlicePoint> =
+        places.iter().filter(on_part).map(slice_point).filter(|each| each.is_sunken || in_slice(each)).collect();
+    points.sort_by(|a, b| a.arc.total_cmp(&b.arc));
+    let slice: Vec<SlicePoint> = points.iter().copied().filter(in_slice).collect();
     let groups = slice
-        .chunks_exact(POINTS_PER_STATION)
-        .filter(|group| group[POINTS_PER_STATION - 1].arc - group[0].arc < LONGEST_STATION * pitch);
-    let station = |group: &[Sample]| Station {
-        arc: group[POINTS_PER_STATION / 2].arc,
+        .chunks_exact(POINTS_PER_SAMPLE)
+        .filter(|group| group[POINTS_PER_SAMPLE - 1].arc - group[0].arc < LONGEST_SAMPLE * pitch);
+    let sample = |group: &[SlicePoint]| CrestSample {
+        arc: group[POINTS_PER_SAMPLE / 2].arc,
         loss: median(group.iter().map(|each| each.loss)),
     };
-    let stations: Vec<Station> = groups.map(station).collect();
+    let samples: Vec<CrestSample> = groups.map(sample).collect();
 
-    let gaps = stations.windows(2).map(|pair| pair[1].arc - pair[0].arc).filter(|&gap| gap < LONGEST_STATION * pitch);
-    let seen = gaps.sum::<f64>() / (fit.span.width() / helicoid.rise().abs() * helicoid.major_radius());
-    let floor = smallest_depth(fit);
-    let widest = stations
-        .windows(2)
-        .map(|pair| Interval { min: pair[0].arc, max: pair[1].arc })
-        .max_by(|a, b| a.width().total_cmp(&b.width()));
-    let hole = widest
-        .filter(|gap| gap.width() > LONGEST_STATION * pitch)
-        .map(|gap| helicoid.surface_point(gap.middle() / helicoid.major_radius(), 0.0));
-    let breaks = curvature_breaks(fit, &stations, floor);
-    let lost: Vec<Station> =
-        stations.windows(2).filter(|pair| pair[0].loss.min(pair[1].loss) > floor).flatten().copied().collect();
-    let notch = |run: &[Station]| {
+    let floor = fit.smallest_depth();
+    let breaks = curvature_breaks(fit, &samples, floor);
+    let lost: Vec<CrestSample> =
+        samples.windows(2).filter(|pair| pair[0].loss.min(pair[1].loss) > floor).flatten().copied().collect();
+    let notch = |run: &[CrestSample]| {
         let extent = Interval { min: run[0].arc, max: run[run.len() - 1].arc };
         let is_break = breaks.iter().any(|&arc| extent.grown(0.5 * pitch).contains(arc));
-        size(fit, extent, within(&samples, extent.grown(0.3 * pitch), |each| each.arc), &stations, is_break)
+        size(fit, extent, within(&points, extent.grown(0.3 * pitch), |each| each.arc), &samples, is_break)
     };
-    CrestSurvey { notches: lost.chunk_by(|a, b| b.arc - a.arc < MERGE_GAP).filter_map(notch).collect(), seen, hole }
+    lost.chunk_by(|a, b| b.arc - a.arc < MERGE_GAP).filter_map(notch).collect()
 }
 
 /// The items, sorted by arc, that lie in a range of it.
@@ -123,21 +99,22 @@ fn within<T>(items: &[T], range: Interval, arc: impl Fn(&T) -> f64) -> &[T] {
 }
 
 /// The arcs at which the slice's curvature changes by far more than it does where less than `sound` is lost.
-fn curvature_breaks(fit: &Fit, stations: &[Station], sound: f64) -> Vec<f64> {
+fn curvature_breaks(fit: &Fit, samples: &[CrestSample], sound: f64) -> Vec<f64> {
     let (radius, step) = (fit.helicoid.major_radius(), fit.helicoid.pitch() / 4.0);
-    let merge = |bin: &[Station]| Station {
+    let merge = |bin: &[CrestSample]| CrestSample {
         arc: median(bin.iter().map(|each| each.arc)),
         loss: median(bin.iter().map(|each| each.loss)),
     };
-    let curve: Vec<Station> =
-        stations.chunk_by(|a, b| (a.arc / step).floor() == (b.arc / step).floor()).map(merge).collect();
+    let curve: Vec<CrestSample> =
+        samples.chunk_by(|a, b| (a.arc / step).floor() == (b.arc / step).floor()).map(merge).collect();
     // The curvature of the circle through three points, which needs no even spacing.
-    let curvature = |three: &[Station]| {
-        let [a, b, c] = [three[0], three[1], three[2]]
-            .map(|Station { arc, loss }| Vector2::new((arc / radius).cos(), (arc / radius).sin()) * (radius - loss));
+    let curvature = |three: &[CrestSample]| {
+        let [a, b, c] = [three[0], three[1], three[2]].map(|CrestSample { arc, loss }| {
+            Vector2::new((arc / radius).cos(), (arc / radius).sin()) * (radius - loss)
+        });
         2.0 * (b - a).perp(&(c - b)) / ((b - a).norm() * (c - b).norm() * (c - a).norm()).max(1e-12)
     };
-    let jump = |four: &[Station]| (curvature(&four[1..]) - curvature(four)).abs();
+    let jump = |four: &[CrestSample]| (curvature(&four[1..]) - curvature(four)).abs();
     let usual = Spread::of(curve.windows(4).filter(|four| four.iter().all(|each| each.loss < sound)).map(jump));
     // A noiseless thread's jumps are mere rounding: hence the floor. The ceiling is a turn of 30 degrees in one step,
     // which is a break however noisy the rest is.
@@ -145,9 +122,9 @@ fn curvature_breaks(fit: &Fit, stations: &[Station], sound: f64) -> Vec<f64> {
     curve.windows(4).filter(|four| jump(four) > threshold).map(|four| (four[1].arc + four[2].arc) / 2.0).collect()
 }
 
-fn size(fit: &Fit, extent: Interval, near: &[Sample], stations: &[Station], is_break: bool) -> Option<Notch> {
+fn size(fit: &Fit, extent: Interval, near: &[SlicePoint], samples: &[CrestSample], is_break: bool) -> Option<Notch> {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
-    let sunken: Vec<Sample> = near.iter().copied().filter(|each| each.is_sunken).collect();
+    let sunken: Vec<SlicePoint> = near.iter().copied().filter(|each| each.is_sunken).collect();
     // The floor is the running median over a third of the notch. The slice alone keeps the flanks' edges out of it.
     let floor_at = |step: u8| {
         let middle = extent.min + extent.width() * f64::from(step) / 12.0;
@@ -157,7 +134,7 @@ fn size(fit: &Fit, extent: Interval, near: &[Sample], stations: &[Station], is_b
         (losses.len() >= 3).then(|| quantile(&mut losses, 0.5))
     };
     let depth = (2..=10).filter_map(floor_at).reduce(f64::max)?;
-    let around = within(stations, extent.grown(pitch), |each| each.arc);
+    let around = within(samples, extent.grown(pitch), |each| each.arc);
     let deep = Interval::around(
         around.iter().filter(|each| each.loss > depth / 2.0 && extent.contains(each.arc)).map(|each| each.arc),
     )?;
@@ -166,7 +143,7 @@ fn size(fit: &Fit, extent: Interval, near: &[Sample], stations: &[Station], is_b
             .iter()
             .filter(|each| (each.arc - last_deep) * outwards > 0.0)
             .map(|each| (each.arc - last_deep).abs());
-        let gap = outer.reduce(f64::min).unwrap_or(0.0).min(LONGEST_STATION * pitch);
+        let gap = outer.reduce(f64::min).unwrap_or(0.0).min(LONGEST_SAMPLE * pitch);
         let rough = last_deep + outwards * gap / 2.0;
         half_depth_on_wall(&sunken, Interval::at(rough).grown(gap + 0.2 * deep.width()), depth).unwrap_or(rough)
     });
@@ -178,12 +155,12 @@ fn size(fit: &Fit, extent: Interval, near: &[Sample], stations: &[Station], is_b
         depth,
         resolution: median(around.windows(2).map(|pair| pair[1].arc - pair[0].arc)).max(0.0),
         is_break,
-        profile: around.iter().map(|each| Station { arc: each.arc - middle, ..*each }).collect(),
+        profile: around.iter().map(|each| CrestSample { arc: each.arc - middle, ..*each }).collect(),
     })
 }
 
 /// A wall is steep, so the arc is fitted against the loss and not the other way round.
-fn half_depth_on_wall(sunken: &[Sample], range: Interval, depth: f64) -> Option<f64> {
+fn half_depth_on_wall(sunken: &[SlicePoint], range: Interval, depth: f64) -> Option<f64> {
     let rows: Vec<([f64; 3], f64)> = within(sunken, range, |each| each.arc)
         .iter()
         .map(|each| (each.loss / depth - 0.5, each.arc - range.middle()))

@@ -1,4 +1,6 @@
-//! Finds a thread in a cloud, in any pose and among clutter.
+//! Finds the threads in a cloud, in any pose and among clutter.
+
+use std::f64::consts::{PI, TAU};
 
 use nalgebra::IsometryMatrix3;
 use pitchline_clouds::motion::{Facet, Screw};
@@ -9,7 +11,7 @@ use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::{Spread, quantile};
 use rayon::prelude::*;
 
-use crate::fit::{Fit, first_guess, fit};
+use crate::fit::{Fit, first_guess, fit, one_thread};
 use crate::helicoid::axis_frame;
 
 const MOST_POINTS: usize = 600_000;
@@ -18,22 +20,48 @@ const SEEDS: usize = 150;
 /// How many of the best axes get a full fit before the search gives up.
 const ATTEMPTS: usize = 4;
 
+/// Fewer points cannot hold another thread.
+const FEWEST_POINTS: usize = 2000;
+
+pub struct Found {
+    pub fit: Fit,
+    /// A nut's or a tapped hole's.
+    pub is_internal: bool,
+}
+
 struct Axis {
     world_to_axis: IsometryMatrix3<f64>,
     /// The radii at which the flanks lie.
     band: Interval,
 }
 
-pub fn find_thread(points: &[Point]) -> Option<Fit> {
-    let sample = thinned(points, MOST_POINTS);
-    let neighbours = Neighbours::new(&sample);
+/// Each search is among the points that the threads before it have left.
+pub fn find_threads(points: &[Point]) -> impl Iterator<Item = Found> + use<> {
+    let mut left = thinned(points, MOST_POINTS);
+    std::iter::from_fn(move || {
+        let found = find_thread(&left)?;
+        let helicoid = &found.fit.helicoid;
+        let heights = found.fit.span.grown(helicoid.pitch());
+        left.retain(|point| {
+            let own = helicoid.world_to_thread * point;
+            !heights.contains(own.z) || own.coords.xy().norm() > helicoid.major_radius() + 0.5 * helicoid.pitch()
+        });
+        if left.len() < FEWEST_POINTS {
+            left.clear();
+        }
+        Some(found)
+    })
+}
+
+fn find_thread(sample: &[Point]) -> Option<Found> {
+    let neighbours = Neighbours::new(sample);
     let facet = |point: &Point| {
         // Where the cloud is dense for its noise, only a wider patch is flat.
         let shape =
             [14, 60].into_iter().find_map(|count| Shape::around(&neighbours, point, count).filter(Shape::is_flat))?;
         Some(Facet { point: shape.centre, normal: shape.normal() })
     };
-    let facets: Vec<Facet> = thinned(&sample, FACETS).par_iter().filter_map(facet).collect();
+    let facets: Vec<Facet> = thinned(sample, FACETS).par_iter().filter_map(facet).collect();
     let centres: Vec<Point> = facets.iter().map(|facet| facet.point).collect();
     let (around, voters) = (Neighbours::new(&centres), thinned(&facets, 5000));
     let grow = |(index, seed): (usize, &Point)| {
@@ -60,8 +88,48 @@ pub fn find_thread(points: &[Point]) -> Option<Fit> {
             (own.coords.xy().norm() - guess.pitch_radius()).abs() < 0.6 * guess.pitch()
                 && length.grown(0.2 * length.width()).contains(own.z)
         };
-        fit(guess, &sample.par_iter().filter(is_near).copied().collect::<Vec<_>>())
+        let whole = fit(guess, &sample.par_iter().filter(is_near).copied().collect::<Vec<_>>())?;
+        let is_around = |point: &&Point| {
+            (whole.helicoid.world_to_thread * *point).coords.xy().norm() < 2.0 * whole.helicoid.major_radius()
+        };
+        let fit = one_thread(whole, &sample.par_iter().filter(is_around).copied().collect::<Vec<_>>());
+        Some(Found { fit, is_internal: is_internal(&fit, &facets) })
     })
+}
+
+/// A nut's thread has the same shape as a screw's. It is told by where the metal is: a wall all around it, or a face that
+/// leads outwards from each of its ends.
+fn is_internal(fit: &Fit, facets: &[Facet]) -> bool {
+    const SECTORS: usize = 12;
+    const BANDS: usize = 3;
+    let helicoid = &fit.helicoid;
+    let pitch = helicoid.pitch();
+    let mut wall = [[0usize; SECTORS]; BANDS];
+    let mut faces = [[0usize; SECTORS]; 2];
+    let mut on_thread = 0;
+    let mut across_axis = 0;
+    for facet in facets {
+        let point = helicoid.world_to_thread * facet.point;
+        let is_face = (helicoid.world_to_thread * facet.normal).z.abs() > 0.8;
+        let radius = point.coords.xy().norm();
+        let sector = ((point.y.atan2(point.x) + PI) / TAU * SECTORS as f64) as usize % SECTORS;
+        let is_outside = radius > helicoid.major_radius() + 0.15 * pitch;
+        if fit.span.contains(point.z) && !is_outside {
+            on_thread += 1;
+        } else if fit.span.contains(point.z) && !is_face {
+            wall[(((point.z - fit.span.min) / fit.span.width() * BANDS as f64) as usize).min(BANDS - 1)][sector] += 1;
+        } else if is_face && fit.span.grown(2.0 * pitch).contains(point.z) {
+            across_axis += usize::from(radius < 0.7 * helicoid.minor_radius());
+            let is_near = is_outside && radius < helicoid.major_radius() + 1.5 * pitch;
+            faces[usize::from(point.z > fit.span.middle())][sector] += usize::from(is_near);
+        }
+    }
+    // Haze has a few flat places too, but far fewer than a surface.
+    let is_closed = |cells: &[usize], share: f64| {
+        let least = (share * f64::from(on_thread) / cells.len() as f64).max(1.0);
+        10 * cells.iter().filter(|&&count| count as f64 >= least).count() >= 9 * cells.len()
+    };
+    is_closed(wall.as_flattened(), 0.1) || is_closed(faces.as_flattened(), 0.02) && across_axis < SECTORS
 }
 
 impl Axis {

@@ -1,5 +1,6 @@
 //! The commands that read a cloud.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -10,8 +11,9 @@ use pitchline_clouds::{Point, normals, sor, thinned};
 use pitchline_console::{progress, say};
 use pitchline_files as files;
 use pitchline_formats::{Cloud, Unit, read_cloud, read_vertices, write_cloud, write_normals, write_scored};
+use pitchline_inspection::{CloudInput, Scale};
 use pitchline_metrology::dcsor::{dc_sor, dc_sor_in_box};
-use pitchline_metrology::search::find_thread;
+use pitchline_metrology::search::find_threads;
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::quantile;
 use pitchline_results::recipe::Recipe;
@@ -78,16 +80,11 @@ impl Source {
         Ok(Cloud { unit: self.units.or(cloud.unit), ..cloud })
     }
 
-    /// Also returns a doubt if no unit is stated and the size makes no sense as millimetres.
-    fn in_millimetres(&self) -> Result<(Cloud, Option<String>)> {
+    fn in_millimetres(&self) -> Result<(Cloud, Scale)> {
         let mut cloud = self.read(read_cloud)?;
         if let Some(Unit { millimetres }) = cloud.unit {
-            cloud
-                .points
-                .iter_mut()
-                .chain(cloud.left_out.iter_mut().map(|each| &mut each.1))
-                .for_each(|point| *point *= millimetres);
-            return Ok((cloud, None));
+            cloud.scale(millimetres);
+            return Ok((cloud, Scale { is_stated: true, unlikely_size: None }));
         }
         let few = thinned(&cloud.points, 5000);
         let side = |axis: usize| {
@@ -95,10 +92,8 @@ impl Source {
             (quantile(&mut positions, 0.95) - quantile(&mut positions, 0.05)) / 0.9
         };
         let size = side(0).max(side(1)).max(side(2));
-        let likely = if size < USUAL_SIZE.min { "m or --units inch" } else { "um" };
-        let doubt =
-            format!("As millimetres, the cloud is {size:.3} mm across: give its unit, such as --units {likely}");
-        Ok((cloud, (size > 0.0 && !USUAL_SIZE.contains(size)).then_some(doubt)))
+        let unlikely_size = (size > 0.0 && !USUAL_SIZE.contains(size)).then_some(size);
+        Ok((cloud, Scale { is_stated: false, unlikely_size }))
     }
 
     fn claim(&self, out: &Path) -> Result<()> {
@@ -108,27 +103,25 @@ impl Source {
 
 pub fn measure(source: &Source, recipe: Result<Recipe>, out: &Path) -> Result<u8> {
     outputs::claim_report(out, &[], &source.cloud)?;
-    let (recipe, (cloud, doubt)) = (recipe?, source.in_millimetres()?);
+    let (recipe, (cloud, scale)) = (recipe?, source.in_millimetres()?);
     files::create_folder(out)?;
-    let scale = pitchline_inspection::Scale { is_stated: cloud.unit.is_some(), doubt };
-    let inspection =
-        pitchline_inspection::measure(&cloud.points, !cloud.is_sampled, scale, &recipe, &|step| source.step(step));
-    pitchline_reports::write(&inspection, &files::name_of(&source.cloud), out)?;
-    Ok(announce(&inspection.measurement, out))
+    let resample = |density: f64| cloud.surface.as_ref()?.sampled_more_densely(density);
+    let input = CloudInput { points: &cloud.points, resample: cloud.surface.is_some().then_some(&resample), scale };
+    let inspection = pitchline_inspection::measure(input, &recipe, &|step| source.step(step));
+    Ok(announce(&pitchline_reports::write(&inspection, &files::name_of(&source.cloud), out)?, out))
 }
 
 pub fn anomalies(source: &Source, recipe: Result<Recipe>, out: &Path) -> Result<u8> {
     outputs::claim_report(out, &["points.ply"], &source.cloud)?;
-    let (recipe, (cloud, doubt)) = (recipe?, source.in_millimetres()?);
+    let (recipe, (cloud, scale)) = (recipe?, source.in_millimetres()?);
     files::create_folder(out)?;
     source.step("Fitting the reference surface, and holding every point against it");
-    let (inspection, scores) =
-        pitchline_inspection::find_anomalies(&cloud.points, &recipe, doubt.into_iter().collect());
+    let faceting = cloud.surface.as_ref().map_or(0.0, |surface| surface.faceting());
+    let (inspection, scores) = pitchline_inspection::find_anomalies(&cloud.points, faceting, &scale, &recipe);
     source.step("Writing the results");
     let (points, scores) = cloud.restored(&scores, (0.0, false));
     write_scored(&out.join("points.ply"), &points, &scores)?;
-    pitchline_reports::write(&inspection, &files::name_of(&source.cloud), out)?;
-    Ok(announce(&inspection.measurement, out))
+    Ok(announce(&pitchline_reports::write(&inspection, &files::name_of(&source.cloud), out)?, out))
 }
 
 /// With no `count`, each point gets the neighbourhood with the least entropy.
@@ -143,6 +136,17 @@ pub fn write_with_normals(cloud: PathBuf, count: Option<u16>, out: &Path) -> Res
     write_normals(out, &points, &values)?;
     say(&format!("{} points with their normals are in {}", points.len(), out.display()));
     Ok(())
+}
+
+/// What DC-SOR keeps of each thread, so that a second screw is not filtered out of a verdict. `None` if there is none.
+fn threaded_parts(points: &[Point]) -> Option<Vec<Point>> {
+    let mut each: Vec<Vec<Point>> = find_threads(points).map(|found| dc_sor(points, &found.fit)).collect();
+    if each.len() <= 1 {
+        return each.pop();
+    }
+    let bits = |point: &Point| point.map(f64::to_bits);
+    let kept: HashSet<_> = each.iter().flatten().map(bits).collect();
+    Some(points.iter().copied().filter(|point| kept.contains(&bits(point))).collect())
 }
 
 pub fn filter(Filter { source, out, method, corners, neighbours, sigma, metrics }: &Filter) -> Result<()> {
@@ -163,7 +167,7 @@ pub fn filter(Filter { source, out, method, corners, neighbours, sigma, metrics 
             let inside: Vec<Point> =
                 points.iter().copied().filter(|point| (0..3).all(|axis| core[axis].contains(point[axis]))).collect();
             ensure!(!inside.is_empty(), "no point of {} lies in the box", source.cloud.display());
-            find_thread(&inside).map_or_else(|| dc_sor_in_box(&points, &core), |fit| dc_sor(&inside, &fit))
+            threaded_parts(&inside).unwrap_or_else(|| dc_sor_in_box(&points, &core))
         }
         Method::DcSor => {
             let no_thread = || {
@@ -172,7 +176,7 @@ pub fn filter(Filter { source, out, method, corners, neighbours, sigma, metrics 
                     source.cloud.display()
                 )
             };
-            dc_sor(&points, &find_thread(&points).with_context(no_thread)?)
+            threaded_parts(&points).with_context(no_thread)?
         }
         Method::Sor => {
             let keep = sor::keep(&points, neighbours.unwrap_or(20).into(), sigma.unwrap_or(2.0));

@@ -6,11 +6,13 @@ use anyhow::{Result, ensure};
 use pitchline_console::{progress, say};
 use pitchline_files as files;
 use pitchline_imaging::frame::Light;
-use pitchline_results::measurement::Verdict;
+use pitchline_inspection::PinStanding;
 use pitchline_results::recipe::Recipe;
+use pitchline_results::verdict::Verdict;
 use pitchline_scan::region::DefectKind;
 use pitchline_scan::scan::Scan;
 use pitchline_scan::yolo;
+use pitchline_station::recipes;
 
 /// One scan in this many is for validation. Views of one part are too alike to be in both splits.
 const HOLD_OUT: usize = 5;
@@ -22,13 +24,14 @@ pub fn export(scans: &[PathBuf], recipe: &Recipe, out: &Path) -> Result<()> {
 }
 
 /// Returns how many scans and boxes went in.
-fn fill(scans: &[PathBuf], recipe: &Recipe, out: &Path) -> Result<(usize, usize)> {
+fn fill(scans: &[PathBuf], given: &Recipe, out: &Path) -> Result<(usize, usize)> {
     let (mut exported, mut boxes) = (0, 0);
     for path in scans {
         let scan = Scan::open(path)?;
-        let inspection = pitchline_inspection::inspect(&scan, recipe, &|_| {})?;
-        let (defects, exhibits) = (&inspection.measurement.defects, &inspection.exhibits);
-        if inspection.measurement.verdict == Verdict::Undecided || exhibits.iter().any(|each| each.boxes.is_empty()) {
+        let recipe = recipes::choose(given, &scan, None)?.unwrap_or_default();
+        let inspection = pitchline_inspection::inspect(&scan, &recipe, PinStanding::Unknown, &|_| {})?;
+        let (defects, exhibits) = (&inspection.judgement.findings, &inspection.exhibits.defects);
+        if inspection.judgement.verdict == Verdict::Undecided || exhibits.iter().any(|each| each.boxes.is_empty()) {
             progress(&format!("{} is left out: it is undecided, or has a defect with no outline", path.display()));
             continue;
         }
@@ -38,7 +41,7 @@ fn fill(scans: &[PathBuf], recipe: &Recipe, out: &Path) -> Result<(usize, usize)
             let all = defects
                 .iter()
                 .zip(exhibits)
-                .flat_map(|(defect, exhibit)| exhibit.boxes.iter().map(|each| (defect.kind, each)));
+                .flat_map(|(defect, exhibit)| exhibit.boxes.iter().map(|each| (defect.name.kind(), each)));
             let labels: Vec<_> =
                 all.filter(|(_, (name, _))| *name == frame.name).map(|(kind, each)| (kind, each.1)).collect();
             let (source, stem) = (path.join(&frame.name), format!("{split}/{exported:04}-{number:03}"));

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use pitchline_console::{finish, say};
+use pitchline_console::say;
 use pitchline_results::recipe::Recipe;
 
 const HELP: &str = "Examples:
@@ -196,5 +196,5 @@ fn run(command: Command) -> Result<u8> {
 }
 
 fn main() -> ExitCode {
-    finish(run(Command::parse()))
+    pitchline_console::run(|| run(Command::parse()))
 }

@@ -10,7 +10,7 @@ use pitchline_console::{progress, say};
 use pitchline_files as files;
 use pitchline_results::recipe::Recipe;
 use pitchline_station::store::{Filter, Store, UNKNOWN_RECIPE, scan_number};
-use pitchline_station::{Broker, Settings, Station, hash_password, inspect_again, recipes};
+use pitchline_station::{Broker, Settings, Station, hash_password, inspect_again};
 
 use crate::Part;
 use crate::commands::announce;
@@ -182,23 +182,16 @@ fn serve(Serve { data, listen, web, broker: address, remove_photos_after, part }
     })
 }
 
-/// By the recipe given, or else the job's or the part's own, or else the one that the scan was last held to.
+/// A scan that has no recipe of its own is held to the one that it was last held to.
 fn reinspect(name: &str, store: &Store, part: &Part) -> Result<u8> {
     let number =
         scan_number(&files::name_of(name.as_ref())).with_context(|| format!("{name} is not a name like scan-0042"))?;
-    let (scan, given) = (store.scan(number)?, part.recipe()?);
-    let choose = |opened: &_| {
-        if !given.text.is_empty() {
-            return Ok(given);
-        }
-        if let Some(own) = recipes::for_scan(&store.data, opened)? {
-            return Ok(own);
-        }
+    let as_before = || {
         let last = store.results_of(number)?.into_iter().rfind(|result| result.report.is_some());
         let last = last.map(|last| last.recipe).filter(|text| text != UNKNOWN_RECIPE);
         Recipe::parse(&last.context("no recipe is recorded for the scan: give --recipe or --thread")?)
     };
-    let (measurement, report) = inspect_again(store, &scan, choose, &progress)?;
+    let (measurement, report) = inspect_again(store, &store.scan(number)?, &part.recipe()?, as_before, &progress)?;
     Ok(announce(&measurement, &report))
 }
 

@@ -67,6 +67,5 @@ pub fn inspect(map: &Map, recipe: Result<Recipe>, out: &Path) -> Result<u8> {
     let (inspection, mask) =
         pitchline_inspection::inspect_heights(HeightMap { heights: values, steps }, luminance, &recipe);
     write_mask(&out.join("mask.png"), &mask)?;
-    pitchline_reports::write(&inspection, &files::name_of(&map.heights), out)?;
-    Ok(announce(&inspection.measurement, out))
+    Ok(announce(&pitchline_reports::write(&inspection, &files::name_of(&map.heights), out)?, out))
 }

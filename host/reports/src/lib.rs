@@ -3,22 +3,27 @@
 mod page;
 mod plot;
 mod table;
+mod wording;
 
 use std::path::Path;
 
 use anyhow::Result;
 use pitchline_files as files;
 use pitchline_inspection::Inspection;
-use pitchline_results::measurement::Thread;
+use pitchline_results::measurement::Measurement;
+use pitchline_results::thread::{EndKind, Thread, ThreadEnd};
 pub use plot::ticks;
 pub use table::table;
+pub use wording::measurement;
 
 pub const STYLE: &str = include_str!("page.css");
 /// Near the start of every report.html.
 pub const GENERATOR: &str = r#"<meta name="generator" content="Pitchline">"#;
 
-/// Writes report.html and report.json, and for photos splats.ply and cloud.ply. `subject` names the input.
-pub fn write(inspection: &Inspection, subject: &str, folder: &Path) -> Result<()> {
+/// Writes report.html and report.json, and for photos splats.ply and cloud.ply. `subject` names the input. Returns what
+/// report.json holds.
+pub fn write(inspection: &Inspection, subject: &str, folder: &Path) -> Result<Measurement> {
+    let measurement = measurement(&inspection.judgement);
     if let Some(rebuilt) = &inspection.rebuilt {
         pitchline_formats::write_splats(
             &folder.join("splats.ply"),
@@ -29,15 +34,27 @@ pub fn write(inspection: &Inspection, subject: &str, folder: &Path) -> Result<()
             &rebuilt.iter().flat_map(|site| site.cloud.iter().copied()).collect::<Vec<_>>(),
         )?;
     }
-    files::write(&folder.join("report.html"), page::page(inspection, subject)?.as_bytes())?;
+    files::write(&folder.join("report.html"), page::page(inspection, &measurement, subject)?.as_bytes())?;
     // Last, so that a script which finds it can rely on the rest.
-    files::write(&folder.join("report.json"), &serde_json::to_vec_pretty(&inspection.measurement)?)
+    files::write(&folder.join("report.json"), &serde_json::to_vec_pretty(&measurement)?)?;
+    Ok(measurement)
 }
 
 fn thread_name(thread: &Thread) -> String {
     let name = thread.designation.as_deref().unwrap_or("Thread in no table");
-    let held_to = thread.held_to.as_ref().map_or(String::new(), |nominal| format!(", held to {nominal}"));
-    format!("{name}, {} hand{held_to}", thread.hand.label())
+    let internal = if thread.internal { ", internal" } else { "" };
+    let specification = thread.held_to.as_ref().map_or(String::new(), |nominal| format!(", specification {nominal}"));
+    format!("{name}, {} hand{internal}{specification}", thread.hand.label())
+}
+
+fn threads(measurement: &Measurement) -> impl Iterator<Item = &Thread> {
+    measurement.thread.iter().chain(&measurement.other_threads)
+}
+
+fn end_in_words(end: &ThreadEnd) -> String {
+    let name = wording::end_name(end.kind);
+    let has_length = !matches!(end.kind, EndKind::Cropped | EndKind::Shank);
+    if has_length { format!("{name}, {:.1} mm", end.length_mm) } else { name.to_owned() }
 }
 
 /// Each of the thread's values with its uncertainty, by name.
@@ -48,6 +65,7 @@ fn thread_sizes(thread: &Thread) -> Vec<(&'static str, String)> {
         ("Pitch diameter", Some(thread.pitch_diameter_mm), within.pitch_diameter_mm),
         ("Minor diameter", Some(thread.minor_diameter_mm), within.minor_diameter_mm),
         ("Virtual pitch diameter", thread.virtual_pitch_diameter_mm, within.virtual_pitch_diameter_mm),
+        ("Root radius", thread.root_radius_mm, within.root_radius_mm.unwrap_or(0.0)),
         ("Lead error", thread.lead_error_mm, within.lead_error_mm),
         ("Taper", Some(thread.taper_mm), within.taper_mm),
         ("Roundness", Some(thread.roundness_mm), within.roundness_mm),
@@ -59,7 +77,13 @@ fn thread_sizes(thread: &Thread) -> Vec<(&'static str, String)> {
             .filter_map(|(name, value, within)| Some((name, format!("{} mm", with_uncertainty(value?, within, 3))))),
     );
     sizes.push(("Flank angles", format!("{lower:.2} and {}°", with_uncertainty(upper, within.flank_angles_deg, 2))));
-    sizes.push(("Span judged", format!("{:.1} mm", thread.span_mm)));
+    let extents = [
+        ("Full-form length", Some(thread.span_mm)),
+        ("Evaluated length", thread.evaluated_length_mm),
+        ("Length of engagement", thread.engagement_length_mm),
+    ];
+    sizes.extend(extents.into_iter().filter_map(|(name, length)| Some((name, format!("{:.1} mm", length?)))));
+    sizes.extend(["First end", "Second end"].into_iter().zip(thread.ends.iter().map(end_in_words)));
     sizes
 }
 

@@ -4,15 +4,23 @@ use anyhow::Result;
 use base64::prelude::*;
 use image::RgbImage;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use pitchline_exhibits::{Content, Exhibit, SurfacePicture};
 use pitchline_imaging::intake::encode_jpeg;
-use pitchline_inspection::{Exhibit, Inspection, Subject, SurfacePicture};
-use pitchline_results::measurement::{Defect, Dimension, Outcome, Thread, Verdict};
+use pitchline_inspection::Inspection;
+use pitchline_judge::Finding;
+use pitchline_results::defect::Dimension;
+use pitchline_results::measurement::{Measurement, Outcome};
+use pitchline_results::requirement::{CheckOutcome, Status};
+use pitchline_results::thread::Thread;
+use pitchline_results::verdict::Verdict;
 
 use crate::plot::{plot, tolerance_bar};
-use crate::{size_with_uncertainty, thread_name, thread_sizes, with_uncertainty};
+use crate::wording::{check_name, defect_name, status_name};
+use crate::{size_with_uncertainty, thread_name, thread_sizes, threads, with_uncertainty};
 
 pub fn page(
-    Inspection { measurement, surface, exhibits, subject: kind, .. }: &Inspection,
+    Inspection { judgement, exhibits, .. }: &Inspection,
+    measurement: &Measurement,
     subject: &str,
 ) -> Result<String> {
     let (verdict, job) = (measurement.verdict.label(), &measurement.job);
@@ -31,21 +39,22 @@ pub fn page(
                 style { (PreEscaped(crate::STYLE)) }
             }
             body {
-                h1 { (if *kind == Subject::Thread { "Thread" } else { "Surface" }) " inspection of " (subject) }
+                h1 { (if judgement.input.is_thread() { "Thread" } else { "Surface" }) " inspection of " (subject) }
                 @if !job.is_empty() { p { (job.join(" · ")) } }
                 div class={ "verdict " (verdict) } {
                     strong { (verdict) }
                     ul {
                         @for reason in &measurement.reasons { li { (reason) } }
-                        @if measurement.reasons.is_empty() { li { @if measurement.thread.is_some() { "Every size is within its limits. " } "No defect is beyond what is accepted." } }
+                        @if measurement.reasons.is_empty() { li { "Every required check ran over its whole zone, and held." } }
                     }
                 }
                 @if !measurement.notes.is_empty() { ul.notes { @for note in &measurement.notes { li { (note) } } } }
-                @if let Some(thread) = &measurement.thread { (thread_section(thread)) }
-                @if let Some(surface) = surface { (surface_section(surface, exhibits)?) }
-                @if !exhibits.is_empty() { h2 { "Defects" } }
-                @for (number, (defect, exhibit)) in (1..).zip(measurement.defects.iter().zip(exhibits)) {
-                    (defect_section(number, defect, exhibit)?)
+                (checks_section(&measurement.required_checks))
+                @for thread in threads(measurement) { (thread_section(thread)) }
+                @for surface in &exhibits.surfaces { (surface_section(surface)?) }
+                @if !judgement.findings.is_empty() { h2 { "Defects" } }
+                @for (number, (finding, exhibit)) in (1..).zip(judgement.findings.iter().zip(&exhibits.defects)) {
+                    (defect_section(number, finding, exhibit)?)
                 }
                 footer {
                     @if !measurement.regions.is_empty() {
@@ -64,6 +73,21 @@ fn data_url(picture: &RgbImage) -> Result<String> {
     Ok(format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(encode_jpeg(picture, 92)?)))
 }
 
+fn checks_section(checks: &[CheckOutcome]) -> Markup {
+    let class = |status: Status| match status {
+        Status::Held => "pass",
+        Status::Failed => "fail",
+        Status::Undecided | Status::NotRun | Status::Waived => "undecided",
+    };
+    html! {
+        ul.checks aria-label="Required checks" {
+            @for CheckOutcome { check, status, .. } in checks {
+                li class=(class(*status)) { (check_name(*check)) ": " b { (status_name(*status)) } }
+            }
+        }
+    }
+}
+
 fn thread_section(thread: &Thread) -> Markup {
     html! {
         h2 { (thread_name(thread)) }
@@ -74,7 +98,7 @@ fn thread_section(thread: &Thread) -> Markup {
                     tr { th { "Check" } th { "Measured, mm" } th { "Limits, mm" } th {} th {} }
                     @for check in &thread.checks {
                         tr {
-                            td { (check.name) }
+                            td { (check.name.label()) }
                             td { (with_uncertainty(check.value_mm, check.uncertainty_mm, 3)) }
                             td { (format!("{:.3} to {:.3}", check.limits_mm.min, check.limits_mm.max)) }
                             td { (tolerance_bar(check)) }
@@ -87,30 +111,54 @@ fn thread_section(thread: &Thread) -> Markup {
     }
 }
 
-fn surface_section(surface: &SurfacePicture, exhibits: &[Exhibit]) -> Result<Markup> {
+fn heading_and_caption(content: Content) -> (&'static str, String) {
+    const GAPS: &str = "Yellow was not seen.";
+    let of_thread =
+        |what: &str| format!("One turn from left to right, and the evaluated length from top to bottom. {what} {GAPS}");
+    match content {
+        Content::ThreadInPhotos => {
+            ("Unrolled surface", of_thread("The front-lit views are blended on the fitted thread."))
+        }
+        Content::ThreadInCloud => (
+            "Unrolled surface",
+            of_thread("Blue lies below the full thread, as a chamfer does, and red above it. Darker is denser."),
+        ),
+        Content::Deviation { sides_mm: [width, height], deepest_mm } => (
+            "Deviation map",
+            format!(
+                "{width:.1} x {height:.1} mm, laid flat. Blue and red lie to either side of the reference, by up to \
+                 {deepest_mm:.3} mm. Grey is not measured. {GAPS}"
+            ),
+        ),
+    }
+}
+
+fn surface_section(surface: &SurfacePicture) -> Result<Markup> {
+    let (heading, caption) = heading_and_caption(surface.content);
+    let is_one_turn = matches!(surface.content, Content::ThreadInPhotos | Content::ThreadInCloud);
     let (width, height) = surface.picture.dimensions();
     let (turn, letters) = (width as f32, width.max(height) as f32 / 60.0);
     Ok(html! {
-        h2 { (surface.heading) }
+        h2 { (heading) }
         figure {
-            svg.surface viewBox={ "0 0 " (width) " " (height) } role="img" aria-label=(surface.heading) {
+            svg.surface viewBox={ "0 0 " (width) " " (height) } role="img" aria-label=(heading) {
                 svg width=(width) height=(height) {
                     image href=(data_url(&surface.picture)?) width=(width) height=(height) {}
-                    @for (number, mark) in (1..).zip(exhibits).filter_map(|(number, exhibit)| Some((number, exhibit.mark?))) {
+                    @for (number, mark) in surface.marks.iter().map(|(index, mark)| (index + 1, mark)) {
                         // A mark on the seam shows at both ends.
-                        @for left in [mark.left - turn, mark.left, mark.left + turn].into_iter().filter(|&left| left == mark.left || surface.is_one_turn && left < turn && left + mark.width() > 0.0) {
+                        @for left in [mark.left - turn, mark.left, mark.left + turn].into_iter().filter(|&left| left == mark.left || is_one_turn && left < turn && left + mark.width() > 0.0) {
                             rect x=(left) y=(mark.top) width=(mark.width()) height=(mark.height()) {}
                             text x=(left.max(0.0)) y=((mark.top - letters / 3.0).max(letters)) font-size=(letters) { (number) }
                         }
                     }
                 }
             }
-            figcaption { (surface.caption) }
+            figcaption { (caption) }
         }
     })
 }
 
-fn defect_section(number: u32, defect: &Defect, exhibit: &Exhibit) -> Result<Markup> {
+fn defect_section(number: u32, Finding { defect, plot: profile, .. }: &Finding, exhibit: &Exhibit) -> Result<Markup> {
     let standing = match defect.verdict {
         Verdict::Pass => "(accepted by the recipe)",
         Verdict::Undecided => "(near the recipe's limit)",
@@ -121,12 +169,12 @@ fn defect_section(number: u32, defect: &Defect, exhibit: &Exhibit) -> Result<Mar
         section.defect {
             figure {
                 @if let Some((photo, source)) = &exhibit.photo {
-                    img src=(data_url(photo)?) alt=(defect.kind.label());
-                    figcaption { "From " (source) }
+                    img src=(data_url(photo)?) alt=(defect_name(defect));
+                    figcaption { "From " (source.as_deref().unwrap_or("the map above")) }
                 }
             }
             div {
-                h3 { (number) ". " (defect.kind.label()) " " span class=(defect.verdict.label()) { (standing) } }
+                h3 { (number) ". " (defect_name(defect)) " " span class=(defect.verdict.label()) { (standing) } }
                 table {
                     @for dimension in Dimension::ALL {
                         @if let Some(((size, within), method)) = defect.size(dimension).zip(defect.method.get(dimension)) {
@@ -139,7 +187,7 @@ fn defect_section(number: u32, defect: &Defect, exhibit: &Exhibit) -> Result<Mar
                     tr { th { "position" } td { (format!("{x:.2}, {y:.2}, {z:.2} mm")) } }
                 }
             }
-            @if let Some(profile) = &exhibit.plot { (plot(profile)) }
+            @if let Some(profile) = profile { (plot(profile)) }
         }
     })
 }

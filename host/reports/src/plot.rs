@@ -1,9 +1,9 @@
 //! A defect's profile, and a size between its limits, as inline SVG.
 
 use maud::{Markup, html};
-use pitchline_inspection::Plot;
+use pitchline_judge::Plot;
 use pitchline_numerics::interval::Interval;
-use pitchline_results::measurement::Check;
+use pitchline_results::thread::SizeCheck;
 
 /// The drawing area within a 440 x 240 picture.
 const LEFT: f64 = 58.0;
@@ -55,7 +55,7 @@ pub fn plot(plot: &Plot) -> Markup {
 }
 
 /// The limits are the middle two thirds. A value far outside them rests at the end.
-pub fn tolerance_bar(check: &Check) -> Markup {
+pub fn tolerance_bar(check: &SizeCheck) -> Markup {
     let x = |value: f64| {
         (20.0 + 80.0 * (value - check.limits_mm.min) / check.limits_mm.width().max(1e-9)).clamp(3.0, 117.0)
     };

@@ -1,12 +1,15 @@
 //! The result for a terminal.
 
-use pitchline_results::measurement::{Dimension, Measurement, Verdict};
+use pitchline_results::defect::Dimension;
+use pitchline_results::measurement::Measurement;
+use pitchline_results::verdict::Verdict;
 
-use crate::{size_with_uncertainty, thread_name, thread_sizes};
+use crate::wording::defect_name;
+use crate::{size_with_uncertainty, thread_name, thread_sizes, threads};
 
 pub fn table(measurement: &Measurement) -> String {
     let mut lines = Vec::new();
-    if let Some(thread) = &measurement.thread {
+    for thread in threads(measurement) {
         lines.push(thread_name(thread));
         let cells: Vec<String> =
             thread_sizes(thread).iter().map(|(name, size)| format!("  {name:<24}{size:<22}")).collect();
@@ -24,14 +27,14 @@ pub fn table(measurement: &Measurement) -> String {
                 .collect()
         };
         let headings = columns(&|dimension| format!("{} {}", dimension.label(), dimension.unit()));
-        lines.push(format!("   #  {:<14}{headings}   position mm", "defect"));
+        lines.push(format!("   #  {:<15}{headings}   position mm", "defect"));
         for (number, defect) in (1..).zip(&measurement.defects) {
             let sizes = columns(&|dimension| {
                 defect.size(dimension).map_or("-".to_owned(), |(value, within)| size_with_uncertainty(value, within))
             });
             let [x, y, z] = defect.position_mm;
             let remark = if defect.verdict == Verdict::Pass { " (accepted)" } else { "" };
-            lines.push(format!("{number:>4}  {:<14}{sizes}   {x:.2}, {y:.2}, {z:.2}{remark}", defect.kind.label()));
+            lines.push(format!("{number:>4}  {:<15}{sizes}   {x:.2}, {y:.2}, {z:.2}{remark}", defect_name(defect)));
         }
         lines.push(String::new());
     }

@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
+use pitchline_judge::Judgement;
 use pitchline_results::measurement::Measurement;
+use pitchline_results::recipe::Recipe;
 use tokio::task::{block_in_place, spawn_blocking};
 
 use crate::store::ScanRecord;
-use crate::{Station, inspect_again, recipes};
+use crate::{Station, inspect_again};
 
 /// A scan during which the station has died this often may be the cause.
 const MOST_ATTEMPTS: u32 = 5;
@@ -36,7 +38,8 @@ async fn inspect_next(station: &Arc<Station>) -> Result<bool> {
     let measurement = match inspected.unwrap_or_else(|panic| Err(anyhow!("{panic}"))) {
         Ok(measurement) => measurement,
         Err(error) => {
-            let measurement = Measurement::undecided(scan.job, format!("The scan could not be inspected: {error:#}"));
+            let judgement = Judgement::not_inspected(scan.job, format!("{error:#}"));
+            let measurement = pitchline_reports::measurement(&judgement);
             block_in_place(|| station.store.add_result(scan.id, &measurement, None, ""))?;
             measurement
         }
@@ -48,7 +51,6 @@ async fn inspect_next(station: &Arc<Station>) -> Result<bool> {
 
 fn inspect(station: &Station, scan: &ScanRecord, attempts: u32) -> Result<Measurement> {
     ensure!(attempts <= MOST_ATTEMPTS, "the station stopped {MOST_ATTEMPTS} times while at work on it");
-    let (store, general) = (&station.store, &station.settings.recipe);
-    let choose = |scan: &_| Ok(recipes::for_scan(&store.data, scan)?.unwrap_or_else(|| general.clone()));
-    Ok(inspect_again(store, scan, choose, &station.log)?.0)
+    let general = || Ok(station.settings.recipe.clone());
+    Ok(inspect_again(&station.store, scan, &Recipe::default(), general, &station.log)?.0)
 }

@@ -8,14 +8,17 @@ use pitchline_scan::scan::Scan;
 
 pub const FOLDER: &str = "recipes";
 
-/// The one that the rig's job gave.
-pub fn of_job(scan: &Scan) -> Result<Option<Recipe>> {
-    scan.recipe.as_deref().map(Recipe::parse).transpose().context("the recipe of the scan's job cannot be used")
-}
-
-/// The job's, or else the part number's own.
-pub fn for_scan(data: &Path, scan: &Scan) -> Result<Option<Recipe>> {
-    of_job(scan)?.map_or_else(|| own(data, scan.job.part.as_deref()), |recipe| Ok(Some(recipe)))
+/// The first there is of: the recipe that was `given`, that of the scan's job, and the part number's own in a station's
+/// `data` folder.
+pub fn choose(given: &Recipe, scan: &Scan, data: Option<&Path>) -> Result<Option<Recipe>> {
+    if !given.text.is_empty() {
+        return Ok(Some(given.clone()));
+    }
+    match (&scan.recipe, data) {
+        (Some(text), _) => Recipe::parse(text).map(Some).context("the recipe of the scan's job cannot be used"),
+        (None, Some(data)) => own(data, scan.job.part.as_deref()),
+        (None, None) => Ok(None),
+    }
 }
 
 /// The part number comes from a rig, so it is compared with the files' names and never made into a path.

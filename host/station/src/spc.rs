@@ -1,7 +1,7 @@
 //! Statistical process control: a chart of individual values, with its spread from their moving range.
 
 use pitchline_numerics::interval::Interval;
-use pitchline_results::measurement::Thread;
+use pitchline_results::thread::{Characteristic, Thread};
 use serde::Serialize;
 
 /// A chart holds a part's latest results, up to this many.
@@ -12,6 +12,7 @@ pub const FEWEST: usize = 10;
 const D2: f64 = 1.128;
 
 pub const FEATURES: [&str; 2] = ["pitch diameter", "major diameter"];
+const LIMITED_BY: [Characteristic; 2] = [Characteristic::SmallestPitchDiameter, Characteristic::SmallestMajorDiameter];
 
 /// The value and the uncertainty of each of the `FEATURES`.
 pub fn features(thread: &Thread) -> [(f64, f64); 2] {
@@ -20,7 +21,8 @@ pub fn features(thread: &Thread) -> [(f64, f64); 2] {
 }
 
 pub fn limits(thread: &Thread, feature: &str) -> Option<Interval> {
-    thread.checks.iter().find(|check| check.name.ends_with(feature)).map(|check| check.limits_mm)
+    let characteristic = LIMITED_BY[FEATURES.iter().position(|own| *own == feature)?];
+    thread.checks.iter().find(|check| check.name == characteristic).map(|check| check.limits_mm)
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -10,17 +10,40 @@ use anyhow::{Context, Result, anyhow, ensure};
 /// Larger files are refused before they are read.
 pub const LARGEST_FILE_BYTES: u64 = 4 << 30;
 
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let explain = |error: std::io::Error| match error.kind() {
+fn unreadable(path: &Path, error: &std::io::Error) -> anyhow::Error {
+    match error.kind() {
         ErrorKind::NotFound => anyhow!("{} is missing", path.display()),
         _ => anyhow!("{} cannot be read: {error}", path.display()),
-    };
-    let about = fs::metadata(path).map_err(explain)?;
+    }
+}
+
+/// Refuses a folder, and a file that is too large.
+fn length(path: &Path) -> Result<u64> {
+    let about = fs::metadata(path).map_err(|error| unreadable(path, &error))?;
     ensure!(!about.is_dir(), "{} is a folder, where a file is needed", path.display());
     ensure!(about.len() <= LARGEST_FILE_BYTES, "{} is larger than the limit of 4 GiB", path.display());
-    let bytes = fs::read(path).map_err(explain)?;
+    Ok(about.len())
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    length(path)?;
+    let bytes = fs::read(path).map_err(|error| unreadable(path, &error))?;
     ensure!(!bytes.is_empty(), "{} is empty", path.display());
     Ok(bytes)
+}
+
+/// Up to `most` bytes, so that a header can be checked before the rest is read, and the file's whole length. `None` for a
+/// pipe, which can be read only once.
+pub fn read_start(path: &Path, most: u64) -> Result<Option<(Vec<u8>, u64)>> {
+    let length = length(path)?;
+    if length == 0 {
+        return Ok(None);
+    }
+    let mut start = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| file.take(most).read_to_end(&mut start))
+        .map_err(|error| unreadable(path, &error))?;
+    Ok(Some((start, length)))
 }
 
 /// UTF-8 text, without the byte-order mark that some editors add.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use pitchline_optics::camera::View;
+use pitchline_optics::camera::{Calibration, View};
 use serde::{Deserialize, Serialize};
 
 use crate::intake::Photo;
@@ -36,6 +36,14 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// Undoes the camera's tone curve, and notes how far its bloom moves an outline.
+    pub fn correct(&mut self, calibration: &Calibration) {
+        self.photo.undo_tone(&calibration.tone);
+        if self.light == Light::Back {
+            self.edge_offset_px = calibration.edge_offset_px;
+        }
+    }
+
     /// `folder` appears in errors.
     pub fn decode(folder: &Path, name: &str, light: Light, view: View, bytes: &[u8]) -> Result<Self> {
         let path = folder.join(name).display().to_string();

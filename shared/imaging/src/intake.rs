@@ -1,6 +1,7 @@
 //! The one place where image files become pixels. A photo is 8-bit RGB with no alpha.
 
 use std::io::Cursor;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -49,11 +50,21 @@ pub fn decode_picture(bytes: &[u8], name: &str) -> Result<DynamicImage> {
     };
     let reader = || ImageReader::with_format(Cursor::new(bytes), format);
     let (width, height) = reader().into_dimensions().map_err(explain)?;
-    ensure!(
-        (1..=MOST_PIXELS).contains(&(u64::from(width) * u64::from(height))),
-        "{name} is {width}x{height} pixels; the limit is 100 megapixels"
-    );
+    require_within_limit(width, height, name)?;
     reader().decode().map_err(explain)
+}
+
+fn require_within_limit(width: u32, height: u32, name: &str) -> Result<()> {
+    let pixels = u64::from(width) * u64::from(height);
+    ensure!((1..=MOST_PIXELS).contains(&pixels), "{name} is {width}x{height} pixels; the limit is 100 megapixels");
+    Ok(())
+}
+
+/// Refuses a picture whose header claims too many pixels, before the rest is read. Other faults are left to the reading.
+pub fn check_size(path: &Path) -> Result<()> {
+    let size = || ImageReader::open(path).ok()?.with_guessed_format().ok()?.into_dimensions().ok();
+    let Some((width, height)) = path.is_file().then(size).flatten() else { return Ok(()) };
+    require_within_limit(width, height, &path.display().to_string())
 }
 
 pub fn encode_jpeg(pixels: &RgbImage, quality: u8) -> Result<Vec<u8>> {

@@ -8,7 +8,7 @@ use pitchline_results::recipe::Recipe;
 use pitchline_scan::manifest::{Job, Manifest};
 use serde::{Deserialize, Serialize};
 
-pub const PROTOCOL_VERSION: u32 = 2;
+pub const PROTOCOL_VERSION: u32 = 3;
 const LONGEST_RECIPE: usize = 20_000;
 
 /// The first message each way. Its layout is frozen, so that any two versions can name their mismatch.
@@ -149,7 +149,7 @@ mod tests {
 
     #[test]
     fn the_hello_keeps_its_bytes() {
-        assert_eq!(postcard::to_stdvec(&Hello::OURS).unwrap(), b"PTCH\x02");
+        assert_eq!(postcard::to_stdvec(&Hello::OURS).unwrap(), b"PTCH\x03");
     }
 
     #[test]

@@ -73,6 +73,10 @@ pub fn locate_like(photo: &Photo, before: &ThreadInPicture) -> Option<ThreadInPi
 
 /// The rectangle in which the picture repeats with this pitch, and the slope by which both of its sides lean.
 fn extent(picture: &FloatImage, pitch: Vector2<f32>) -> Option<(ThreadInPicture, f32)> {
+    // Refining a chance peak can shrink it to nothing, and the upright picture would then have no bounds.
+    if !(period::SHORTEST_PERIOD_PX..picture.width.max(picture.height) as f32).contains(&pitch.norm()) {
+        return None;
+    }
     let unbounded = ThreadInPicture { corner: Point2::origin(), pitch, width: 0.0, length: 0.0 };
     let in_pitches =
         |[x, y]: [f32; 2]| [x * pitch.y - y * pitch.x, x * pitch.x + y * pitch.y].map(|v| v / pitch.norm_squared());

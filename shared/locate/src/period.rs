@@ -6,7 +6,7 @@ use pitchline_numerics::stats::vertex_offset;
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 
-const SHORTEST_PERIOD_PX: f32 = 3.5;
+pub const SHORTEST_PERIOD_PX: f32 = 3.5;
 /// How much better than half of it a shift must match, as a share of a perfect match.
 const LEAST_PROMINENCE: f32 = 0.03;
 const MOST_CANDIDATES: usize = 3;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::tone::Tone;
 
-/// A pinhole with Brown-Conrady distortion.
+/// The camera's projection, in its own coordinates: a pinhole with Brown-Conrady distortion.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Intrinsics {
@@ -72,6 +72,30 @@ impl Intrinsics {
         }
         ideal.push(1.0)
     }
+
+    /// Where a point appears, which may be outside the picture; `None` behind the camera.
+    #[inline]
+    pub fn project(&self, point: &Point3<f64>) -> Option<Point2<f64>> {
+        (point.z > 1e-9).then(|| self.pixel(point.coords.xy() / point.z))
+    }
+
+    /// The same without distortion, in homogeneous coordinates. These are linear in the point.
+    pub fn project_homogeneous(&self, point: &Point3<f64>) -> Vector3<f64> {
+        Vector2::from_fn(|axis, _| point[axis] * self.focal_px[axis] + point.z * self.centre_px[axis]).push(point.z)
+    }
+
+    pub fn ray(&self, pixel: Point2<f64>) -> Ray {
+        Ray { origin: Point3::origin(), direction: self.direction(pixel).normalize() }
+    }
+
+    /// The size of one pixel at a distance from the camera.
+    pub fn pixel_size_at(&self, distance: f64) -> f64 {
+        distance / self.focal_px[0]
+    }
+
+    pub fn undistorted(&self) -> Self {
+        Self { radial: [0.0; 3], tangential: [0.0; 2], ..*self }
+    }
 }
 
 /// A line of sight; `direction` has unit length.
@@ -111,8 +135,7 @@ impl View {
     /// Where a point appears, which may be outside the picture; `None` behind the camera.
     #[inline]
     pub fn project(&self, point: &Point3<f64>) -> Option<Point2<f64>> {
-        let seen = self.world_to_camera * point;
-        (seen.z > 1e-9).then(|| self.lens.pixel(seen.coords.xy() / seen.z))
+        self.lens.project(&(self.world_to_camera * point))
     }
 
     /// Whether a point lies within the picture.
@@ -123,13 +146,16 @@ impl View {
     }
 
     pub fn ray(&self, pixel: Point2<f64>) -> Ray {
-        let direction = self.lens.direction(pixel).normalize();
-        Ray { origin: self.centre(), direction: self.world_to_camera.inverse_transform_vector(&direction) }
+        let own = self.lens.ray(pixel);
+        Ray {
+            origin: self.world_to_camera.inverse_transform_point(&own.origin),
+            direction: self.world_to_camera.inverse_transform_vector(&own.direction),
+        }
     }
 
     /// The size of one pixel at a point's distance.
     pub fn pixel_size_at(&self, point: &Point3<f64>) -> f64 {
-        (self.world_to_camera * point).z.abs() / self.lens.focal_px[0]
+        self.lens.pixel_size_at((self.world_to_camera * point).z.abs())
     }
 }
 

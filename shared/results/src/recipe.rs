@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use pitchline_files as files;
 use pitchline_numerics::interval::Interval;
 use pitchline_scan::region::DefectKind;
-use pitchline_threads::{Hand, Limits, Nominal};
+use pitchline_threads::{Hand, Limits, Nominal, ThreadForm};
 use serde::Deserialize;
 
-use crate::measurement::Dimension;
+use crate::defect::Dimension;
+use crate::requirement::{Check, Zone};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recipe {
@@ -17,6 +18,15 @@ pub struct Recipe {
     pub thread: Option<Nominal>,
     /// The least length of full-form thread.
     pub thread_length_mm: Option<f64>,
+    /// The ring's length, in place of the standard's length of engagement.
+    pub engagement_length_mm: Option<f64>,
+    /// In place of the usual limits on a thread's ends.
+    pub longest_lead_in_mm: Option<f64>,
+    pub longest_run_out_mm: Option<f64>,
+    /// Checks that need neither run nor hold.
+    pub waived_checks: Vec<Check>,
+    /// Zones that need not be seen. What is seen there still counts.
+    pub waived_zones: Vec<Zone>,
     /// Copper and bronze have the colour of a part that is rusty all over.
     pub reddish_finish: bool,
     pub accept: Acceptance,
@@ -52,19 +62,56 @@ struct Written {
     thread: Option<String>,
     own_thread: Option<OwnThread>,
     thread_length_mm: Option<f64>,
+    engagement_length_mm: Option<f64>,
+    longest_lead_in_mm: Option<f64>,
+    longest_run_out_mm: Option<f64>,
+    #[serde(default)]
+    waive: Vec<String>,
     #[serde(default)]
     reddish_finish: bool,
     #[serde(default)]
     accept: Acceptance,
 }
 
+/// The limits are lists, since a pair would take the first two numbers of `[11,70, 11,96]` and drop the rest.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct OwnThread {
     pitch_mm: f64,
     hand: Hand,
-    major_diameter_mm: [f64; 2],
-    pitch_diameter_mm: [f64; 2],
+    major_diameter_mm: Vec<f64>,
+    pitch_diameter_mm: Vec<f64>,
+    smallest_minor_diameter_mm: Option<f64>,
+}
+
+fn require_sizes(sizes: impl IntoIterator<Item = f64>) -> Result<()> {
+    for size in sizes {
+        ensure!(size.is_finite() && size >= 0.0, "{size} is not a size");
+    }
+    Ok(())
+}
+
+/// Two limits, in either order.
+fn limits(key: &str, written: &[f64]) -> Result<Interval> {
+    let &[first, second] = written else {
+        bail!("{key} has {} numbers and needs two: write decimals with a point, as in [11.70, 11.96]", written.len())
+    };
+    require_sizes([first, second])?;
+    Ok(Interval { min: first.min(second), max: first.max(second) })
+}
+
+impl OwnThread {
+    fn nominal(&self) -> Result<Nominal> {
+        require_sizes([self.pitch_mm].into_iter().chain(self.smallest_minor_diameter_mm))?;
+        ensure!(self.pitch_mm > 0.0, "pitch_mm must be above zero");
+        let limits = Limits {
+            class: None,
+            major_diameter: limits("major_diameter_mm", &self.major_diameter_mm)?,
+            pitch_diameter: limits("pitch_diameter_mm", &self.pitch_diameter_mm)?,
+            smallest_minor_diameter: self.smallest_minor_diameter_mm,
+        };
+        Ok(Nominal { size: None, form: ThreadForm::SIXTY_DEGREES, pitch_mm: self.pitch_mm, hand: self.hand, limits })
+    }
 }
 
 impl Recipe {
@@ -89,36 +136,52 @@ impl Recipe {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let Written { thread, own_thread, thread_length_mm, reddish_finish, accept } = toml::from_str(text)?;
-        ensure!(thread.is_none() || own_thread.is_none(), "it gives both thread and [own_thread]: keep one");
-        let limits =
-            [accept.missing_tooth_depth_mm, accept.scratch_length_mm, accept.corrosion_area_mm2, accept.other_depth_mm];
-        let own_sizes = own_thread
-            .iter()
-            .flat_map(|own| [[own.pitch_mm; 2], own.major_diameter_mm, own.pitch_diameter_mm])
-            .flatten();
-        for size in limits.into_iter().chain([thread_length_mm]).flatten().chain(own_sizes) {
-            ensure!(size.is_finite() && size >= 0.0, "{size} is not a size");
-        }
-        let either_way = |[a, b]: [f64; 2]| Interval { min: a.min(b), max: a.max(b) };
-        let own_thread = own_thread.map(|own| Nominal {
-            size: None,
-            pitch_mm: own.pitch_mm,
-            hand: own.hand,
-            limits: Limits {
-                class: None,
-                major_diameter: either_way(own.major_diameter_mm),
-                pitch_diameter: either_way(own.pitch_diameter_mm),
-            },
-        });
-        ensure!(own_thread.as_ref().is_none_or(|own| own.pitch_mm > 0.0), "pitch_mm must be above zero");
-        Ok(Self {
-            thread: thread.map(|name| name.parse()).transpose()?.or(own_thread),
-            thread_length_mm,
-            reddish_finish,
+        let written: Written = toml::from_str(text)?;
+        let accept = written.accept;
+        let sizes = [
+            written.thread_length_mm,
+            written.engagement_length_mm,
+            written.longest_lead_in_mm,
+            written.longest_run_out_mm,
+            accept.missing_tooth_depth_mm,
+            accept.scratch_length_mm,
+            accept.corrosion_area_mm2,
+            accept.other_depth_mm,
+        ];
+        require_sizes(sizes.into_iter().flatten())?;
+        ensure!(written.engagement_length_mm != Some(0.0), "engagement_length_mm must be above zero");
+        let thread = match (written.thread, written.own_thread) {
+            (Some(_), Some(_)) => bail!("it gives both thread and [own_thread]: keep one"),
+            (Some(name), None) => Some(name.parse()?),
+            (None, own) => own.map(|own| own.nominal()).transpose()?,
+        };
+        let mut recipe = Self {
+            thread,
+            thread_length_mm: written.thread_length_mm,
+            engagement_length_mm: written.engagement_length_mm,
+            longest_lead_in_mm: written.longest_lead_in_mm,
+            longest_run_out_mm: written.longest_run_out_mm,
+            reddish_finish: written.reddish_finish,
             accept,
             text: text.to_owned(),
-        })
+            ..Self::default()
+        };
+        written.waive.iter().try_for_each(|name| recipe.waive(name))?;
+        Ok(recipe)
+    }
+
+    fn waive(&mut self, name: &str) -> Result<()> {
+        let key = name.trim().to_lowercase().replace([' ', '-'], "_");
+        if let Some(check) = Check::ALL.into_iter().find(|check| check.key() == key) {
+            self.waived_checks.push(check);
+        } else if let Some(zone) = Zone::ALL.into_iter().find(|zone| zone.key() == key) {
+            self.waived_zones.push(zone);
+        } else {
+            let checks = Check::ALL.map(Check::key).join(", ");
+            let zones = Zone::ALL.map(Zone::key).join(", ");
+            bail!("{name:?} cannot be waived: the checks are {checks}, and the zones are {zones}");
+        }
+        Ok(())
     }
 }
 
@@ -136,6 +199,13 @@ mod tests {
     }
 
     #[test]
+    fn checks_and_zones_are_waived_by_name() {
+        let recipe = Recipe::parse("waive = ['Corrosion', 'end form', 'roots']").unwrap();
+        assert_eq!(recipe.waived_checks, [Check::Corrosion, Check::EndForm]);
+        assert_eq!(recipe.waived_zones, [Zone::Roots]);
+    }
+
+    #[test]
     fn a_mistake_is_never_read_as_no_limit() {
         for text in [
             "thread_lenght_mm = 12",
@@ -143,6 +213,8 @@ mod tests {
             "thread_length_mm = 1,5",
             "[accept]\nthread = 'M8'",
             "thread = 'M13'",
+            "waive = ['rust']",
+            "[own_thread]\npitch_mm = 1.75\nhand = 'right'\nmajor_diameter_mm = [11,7, 11,9]\npitch_diameter_mm = [10.7, 10.8]",
         ] {
             assert!(Recipe::parse(text).is_err(), "{text}");
         }

@@ -130,10 +130,7 @@ impl FrameRecord {
     pub fn decode(&self, calibration: &Calibration, file: &[u8], folder: &Path) -> Result<Frame> {
         let view = View { lens: calibration.lens, world_to_camera: self.world_to_camera };
         let mut frame = Frame::decode(folder, &self.file, self.light, view, file)?;
-        frame.photo.undo_tone(&calibration.tone);
-        if self.light == Light::Back {
-            frame.edge_offset_px = calibration.edge_offset_px;
-        }
+        frame.correct(calibration);
         Ok(frame)
     }
 }
@@ -141,12 +138,15 @@ impl FrameRecord {
 impl Manifest {
     /// Of the scan in `folder`.
     pub fn read(folder: &Path) -> Result<Self> {
+        Self::read_file(&folder.join(FILE_NAME))
+    }
+
+    pub(crate) fn read_file(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             format_version: u32,
         }
-        let path = folder.join(FILE_NAME);
-        let text = files::read_text(&path)?;
+        let text = files::read_text(path)?;
         let parse = || -> Result<Self> {
             check_version(serde_json::from_str::<Versioned>(&text)?.format_version)?;
             let manifest: Self = serde_json::from_str(&text)?;

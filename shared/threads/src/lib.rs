@@ -1,10 +1,15 @@
 //! Standard threads: their names, sizes and limits.
 
+mod class;
+mod designation;
+mod form;
 mod limits;
 mod nominal;
 mod sizes;
 
-pub use limits::{Class, Limits};
+pub use class::{Class, Position};
+pub use form::ThreadForm;
+pub use limits::Limits;
 pub use nominal::Nominal;
 use serde::{Deserialize, Serialize};
 pub use sizes::{Series, Size};

@@ -12,7 +12,7 @@ use pitchline_clouds::cluster::dbscan;
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::{normals, sor};
 use pitchline_formats::{read_cloud, write_cloud};
-use pitchline_inspection::find_anomalies;
+use pitchline_inspection::{Scale, find_anomalies};
 use pitchline_results::recipe::Recipe;
 use pitchline_specimens::dice;
 use pitchline_specimens::parts::{Body, Damage, Specimen};
@@ -54,8 +54,8 @@ fn anomalies(seeds: std::ops::Range<u64>) {
                 let random = &mut StdRng::seed_from_u64(8 * seed + damage.map_or(2, u64::from));
                 let specimen = specimen(body, damage, random);
                 let scanned = specimen.scan(random);
-                let (inspection, marks) = find_anomalies(&scanned.points, &Recipe::default(), Vec::new());
-                let reasons = inspection.measurement.reasons;
+                let (inspection, marks) = find_anomalies(&scanned.points, 0.0, &Scale::default(), &Recipe::default());
+                let reasons = pitchline_reports::measurement(&inspection.judgement).reasons;
                 let score = damage.map_or(f64::from(reasons.is_empty()), |_| {
                     dice(marks.iter().map(|mark| mark.1), &scanned.is_damaged)
                 });
@@ -103,7 +103,7 @@ fn ablation() -> Result<()> {
         for (row, sums) in sums.iter_mut().enumerate() {
             let stages = Stages { outlier_profile_removal: row % 2 == 1, component_segmentation: row >= 2 };
             let all: Vec<f64> = match row {
-                4 => find_anomalies(&scanned.points, &Recipe::default(), Vec::new())
+                4 => find_anomalies(&scanned.points, 0.0, &Scale::default(), &Recipe::default())
                     .1
                     .iter()
                     .map(|mark| mark.1.into())

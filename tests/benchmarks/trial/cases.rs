@@ -166,7 +166,7 @@ impl Case {
         let random = &mut random;
         let common = |size: &Size| (4.0..=24.0).contains(&size.diameter_mm) && size.diameter_mm < 11.0 * size.pitch_mm;
         let fits_the_rig = |size: &&Size| common(size) == is_common && size.diameter_mm <= 24.0 * size.pitch_mm;
-        let sizes: Vec<&Size> = Size::all().iter().filter(fits_the_rig).collect();
+        let sizes: Vec<&Size> = Size::common().into_iter().filter(fits_the_rig).collect();
         let size = sizes[random.random_range(0..sizes.len())];
         let hand = if random.random_bool(0.3) { Hand::Left } else { Hand::Right };
         let finish =

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use cases::{Case, Set};
 use clap::{Parser, ValueEnum};
-use pitchline_inspection::{Inspection, inspect};
+use pitchline_inspection::{Inspection, PinStanding, inspect};
 use pitchline_results::recipe::Recipe;
 use pitchline_scan::manifest::{self, Recording};
 use pitchline_vision::Detector;
@@ -47,7 +47,7 @@ fn run(case: &mut Case, detector: &Detector, known: Known, folder: Option<&Path>
         }
     };
     case.place_as_in(known)?;
-    let inspection = inspect(&recording.decode(Path::new(""))?, &Recipe::default(), &|_| {})?;
+    let inspection = inspect(&recording.decode(Path::new(""))?, &Recipe::default(), PinStanding::Good, &|_| {})?;
     folder.map(|folder| pitchline_reports::write(&inspection, case.label, &folder.join("report"))).transpose()?;
     Ok(inspection)
 }
@@ -72,7 +72,7 @@ fn main() -> Result<()> {
             };
             let inspections = batch.par_iter_mut().map(one).collect::<Result<Vec<_>>>()?;
             for ((number, case), inspection) in batch.iter().zip(inspections) {
-                let (remarks, verdict) = (tally.add(case, &inspection), inspection.measurement.verdict.label());
+                let (remarks, verdict) = (tally.add(case, &inspection), inspection.judgement.verdict.label());
                 eprintln!("{number}: {}, {}: {verdict}", case.part.size.designation, case.label);
                 remarks.iter().for_each(|remark| eprintln!("    {remark}"));
             }

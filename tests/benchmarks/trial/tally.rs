@@ -7,7 +7,9 @@ use pitchline_inspection::Inspection;
 use pitchline_metrology::fit::places;
 use pitchline_metrology::sctd;
 use pitchline_numerics::stats::median;
-use pitchline_results::measurement::{Dimension, Thread, Verdict};
+use pitchline_results::defect::Dimension;
+use pitchline_results::thread::Thread;
+use pitchline_results::verdict::Verdict;
 use pitchline_scan::region::DefectKind;
 use pitchline_twin::part::{Part, Truth};
 
@@ -39,7 +41,7 @@ impl Tally {
 
     /// Returns what is worth a look.
     pub fn add(&mut self, case: &Case, inspection: &Inspection) -> Vec<String> {
-        let (measurement, part) = (&inspection.measurement, &case.part);
+        let (measurement, part) = (&pitchline_reports::measurement(&inspection.judgement), &case.part);
         let group = if case.is_good { "good" } else { "bad" };
         for name in [format!("{group}, all"), format!("{group}: {}", case.label)] {
             self.verdicts.entry(name).or_default()[measurement.verdict as usize] += 1;
@@ -141,7 +143,7 @@ impl Tally {
             .rebuilt
             .iter()
             .flatten()
-            .flat_map(|site| sctd::survey(&site.fit, &places(&site.fit.helicoid, &site.seeds)).notches);
+            .flat_map(|site| sctd::notches(&site.fit, site.fit.span, &places(&site.fit.helicoid, &site.seeds)));
         if let Some(notch) = notches.find(|notch| (notch.centre - built.position).norm() < 1.0) {
             self.error("missing tooth depth from the seeds, mm", notch.depth - depth, None);
             self.error("missing tooth length from the seeds, mm", notch.length - length, None);

@@ -1,6 +1,6 @@
 //! Calibrating a rig whose flaws are hidden, and then gauging with it.
 
-use pitchline_results::measurement::Verdict;
+use pitchline_results::verdict::Verdict;
 use pitchline_rig::calibrate::Load;
 use pitchline_rig::machine::Rig;
 use pitchline_scan::manifest::Job;

@@ -3,7 +3,8 @@
 use std::fs;
 
 use pitchline_link::Assignment;
-use pitchline_results::measurement::{Measurement, Verdict};
+use pitchline_results::measurement::Measurement;
+use pitchline_results::verdict::Verdict;
 use pitchline_rig::service::Task;
 use pitchline_rig::spool::{Item, Spool};
 use pitchline_scan::manifest::{Job, Recording};

@@ -1,7 +1,7 @@
 //! Pairing and transfers.
 
 use pitchline_link::{HostConnection, Pairing};
-use pitchline_results::measurement::Verdict;
+use pitchline_results::verdict::Verdict;
 
 use super::*;
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pitchline_results::measurement::Verdict;
+use pitchline_results::verdict::Verdict;
 use serde_json::json;
 
 use super::*;

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
-use pitchline_console::{finish, progress, say};
+use pitchline_console::{progress, say};
 use pitchline_files as files;
 use pitchline_results::measurement::Measurement;
 use pitchline_rig::host_client::HostClient;
@@ -116,5 +116,5 @@ fn run(command: Command) -> Result<u8> {
 }
 
 fn main() -> ExitCode {
-    finish(run(Command::parse()))
+    pitchline_console::run(|| run(Command::parse()))
 }

@@ -5,7 +5,7 @@ mod table;
 
 use anyhow::Result;
 pub use dfq::dfq;
-use pitchline_results::measurement::Thread;
+use pitchline_results::thread::Thread;
 pub use table::csv;
 
 use crate::store::{Filter, ResultRecord, ScanRecord, Store};

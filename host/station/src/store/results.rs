@@ -1,7 +1,8 @@
 //! The queue, the results, and what people decide about them. No result is ever replaced.
 
 use anyhow::{Context, Result, ensure};
-use pitchline_results::measurement::{Measurement, Verdict};
+use pitchline_results::measurement::Measurement;
+use pitchline_results::verdict::Verdict;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 

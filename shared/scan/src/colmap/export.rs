@@ -9,6 +9,7 @@ use pitchline_optics::camera::Intrinsics;
 use crate::manifest::Recording;
 
 pub fn export(Recording { manifest, files: pictures }: &Recording, folder: &Path) -> Result<()> {
+    files::write(&folder.join(super::RIG_RECORD), &serde_json::to_vec_pretty(manifest)?)?;
     let mut images = String::new();
     for (number, (frame, picture)) in (1..).zip(manifest.frames.iter().zip(pictures)) {
         files::write(&folder.join(&frame.file), picture)?;

@@ -15,8 +15,13 @@ use pitchline_imaging::frame::{Frame, Light};
 use pitchline_optics::camera::{Intrinsics, View};
 use rayon::prelude::*;
 
-use crate::manifest::MOST_FRAMES;
+use crate::manifest::{Assurance, FrameRecord, Job, MOST_FRAMES, Manifest};
+use crate::region::ImageSet;
 use crate::scan::Scan;
+
+/// A copy of the scan's manifest, which an export leaves beside the model. COLMAP has no place for the rig's doubts, the
+/// job's recipe or the camera's tone curve, and without them an undecided part could pass.
+const RIG_RECORD: &str = "pitchline-rig.json";
 
 type Cameras = HashMap<u32, Intrinsics>;
 
@@ -65,8 +70,29 @@ pub fn open(folder: &Path) -> Result<Scan> {
         Frame::decode(folder, &name, light, view, &files::read(&folder.join(&name))?)
     };
     let frames: Vec<Result<Frame>> = images.par_iter().map(load).collect();
-    let (frames, (job, recipe, assurance)) = (frames.into_iter().collect::<Result<_>>()?, Default::default());
-    Ok(Scan { job, recipe, assurance, frames, image_sets: None })
+    let frames = frames.into_iter().collect::<Result<_>>()?;
+    let mut scan =
+        Scan { job: Job::default(), recipe: None, assurance: Assurance::default(), frames, image_sets: None };
+    if folder.join(RIG_RECORD).exists() {
+        let manifest = Manifest::read_file(&folder.join(RIG_RECORD))?;
+        scan.frames.par_iter_mut().for_each(|frame| frame.correct(&manifest.calibration));
+        scan.image_sets = regions_of(&manifest, &scan.frames);
+        (scan.job, scan.recipe, scan.assurance) = (manifest.job, manifest.recipe, manifest.assurance);
+    }
+    Ok(scan)
+}
+
+/// The rig's own regions, with the frames in the project's order. `None` once a frame or a pose has been changed.
+fn regions_of(manifest: &Manifest, frames: &[Frame]) -> Option<Vec<ImageSet>> {
+    let index_of = |record: &FrameRecord| {
+        let is_posed_alike =
+            |frame: &Frame| (frame.view.world_to_camera.to_matrix() - record.world_to_camera.to_matrix()).amax() < 1e-6;
+        frames.iter().position(|frame| frame.name == record.file && is_posed_alike(frame))
+    };
+    let indices: Vec<usize> = manifest.frames.iter().map(index_of).collect::<Option<_>>()?;
+    let mut sets = manifest.image_sets.clone();
+    sets.iter_mut().flat_map(|set| &mut set.sightings).for_each(|sighting| sighting.frame = indices[sighting.frame]);
+    (indices.len() == frames.len()).then_some(sets)
 }
 
 fn lens(model: &str, width: u32, height: u32, parameters: &[f64]) -> Result<Intrinsics> {

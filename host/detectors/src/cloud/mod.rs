@@ -1,0 +1,238 @@
+//! One thread in a cloud: clean it with DC-SOR, recognise its ends, find its defects, and map what is not seen.
+
+mod gaps;
+
+use pitchline_clouds::neighbours::Neighbours;
+use pitchline_clouds::{Point, thinned};
+use pitchline_judge::{Cause, Finding, Gap, Note, Obstacle, Reason};
+use pitchline_metrology::dcsor::dc_sor_within;
+use pitchline_metrology::ends::{self, End};
+use pitchline_metrology::fit::{Fit, places};
+use pitchline_metrology::gauge::MeasurementError;
+use pitchline_metrology::helicoid::HelicalCoordinates;
+use pitchline_metrology::interior::is_interior;
+use pitchline_metrology::off_surface::{self, FEWEST_TO_SIZE, Patch};
+use pitchline_metrology::{coverage, cracks, lpde, sctd};
+use pitchline_numerics::interval::Interval;
+use pitchline_results::defect::{DefectName, Dimension};
+use pitchline_results::requirement::{Check, Zone};
+
+use crate::findings::{self, NotchError};
+use crate::{Observed, ObservedThread};
+
+/// How far a cloud's surface may lie off the true one as a whole: a floor in millimetres, and a share of its noise.
+const SURFACE_ERROR: (f64, f64) = (0.0003, 0.06);
+/// A cloud whose noise hides defects of this many pitches passes nothing.
+const COARSEST_DEPTH: f64 = 0.12;
+
+/// The thread's own points, cleaned, and without those inside the part.
+struct Surface<'a> {
+    fit: &'a Fit,
+    points: Vec<Point>,
+    places: Vec<HelicalCoordinates>,
+    ends: [End; 2],
+}
+
+/// Also returns the gaps, to be drawn. `density_is_measured` is false for points sampled from a mesh, where LPDE has
+/// nothing to go by.
+pub fn examine(cloud: &[Point], fit: &Fit, density_is_measured: bool) -> (ObservedThread, Vec<Gap>) {
+    let surface = Surface::of(cloud, fit);
+    let surface_error = SURFACE_ERROR.0.hypot(SURFACE_ERROR.1 * fit.noise);
+    let mut observed = Observed::default();
+    observed.findings.extend(surface.ends.iter().filter_map(|end| findings::of_end(fit, end)));
+    observed.coverage.ran(Check::EndForm, &[Zone::Ends], &[]);
+
+    let mut is_known = off_surface::is_sound(fit, &surface.ends, &surface.places);
+    let cracks = surface.cracks(&is_known);
+    observed.findings.extend(cracks.iter().cloned());
+    let notches = surface.notches(&cracks);
+    observed
+        .findings
+        .extend(notches.iter().map(|notch| findings::of_notch(fit, notch, "DC-SOR, SCTD", notch_error(fit))));
+    if density_is_measured {
+        observed.findings.extend(surface.scratches(&cracks));
+    }
+    let die_mark = findings::of_profile(fit, &surface.places, surface_error);
+    let mut raised = Vec::new();
+    if let Some(mark) = die_mark {
+        observed.findings.add(mark);
+        observed.coverage.hindered(Check::Shape, Obstacle::HiddenByDieMark);
+        is_known.fill(true);
+    } else {
+        for patch in surface.patches(&mut is_known, &notches, &cracks) {
+            let depth = patch.height.abs();
+            if patch.members.len() < FEWEST_TO_SIZE {
+                observed.doubts.push(Reason::doubt(Cause::FaintShape { depth }).of(Check::Shape).at(patch.top));
+                continue;
+            }
+            raised.extend((patch.height > 0.0).then_some(patch.top));
+            observed.findings.add(surface.patch_finding(&patch));
+        }
+        let dents: Vec<Finding> =
+            surface.dips().filter(|dip| !observed.findings.reach(&dip.position(), fit.helicoid.pitch())).collect();
+        observed.findings.extend(dents);
+    }
+
+    // A point that is neither sound nor part of a defect shows nothing, so what was dropped as noise leaves a gap.
+    let known: Vec<HelicalCoordinates> = those(&surface.places, &is_known);
+    let evaluated = gaps::evaluated(fit, &surface.ends, &known);
+    let survey = coverage::survey(fit, evaluated, &known);
+    let gaps = gaps::joined(fit, &survey.gaps);
+    for check in [Check::Shape, Check::Cracks] {
+        observed.coverage.ran(check, &Zone::THREAD, &gaps);
+        if fit.smallest_depth() > COARSEST_DEPTH * fit.helicoid.pitch() {
+            observed.coverage.hindered(check, Obstacle::Noise { smallest_depth_mm: fit.smallest_depth() });
+        }
+    }
+    observed.notes.push(Note::SmallestDepth { depth_mm: fit.smallest_depth() });
+    observed.notes.push(Note::SmallestGap { length_mm: survey.smallest_gap });
+    let error = MeasurementError { surface: surface_error, blur: 0.0 };
+    let Surface { ends, places, .. } = surface;
+    (ObservedThread { fit: *fit, ends, evaluated, places, error, raised, observed }, gaps)
+}
+
+fn those<T: Copy>(items: &[T], is_wanted: &[bool]) -> Vec<T> {
+    items.iter().zip(is_wanted).filter_map(|(item, is_wanted)| is_wanted.then_some(*item)).collect()
+}
+
+fn notch_error(fit: &Fit) -> NotchError {
+    let depth = (0.5 * fit.noise).hypot(0.002);
+    NotchError { along: 2.0 * depth, depth }
+}
+
+impl<'a> Surface<'a> {
+    fn of(cloud: &[Point], fit: &'a Fit) -> Self {
+        let helicoid = &fit.helicoid;
+        let pitch = helicoid.pitch();
+        let cleaned = dc_sor_within(cloud, fit, ends::REACH);
+        let all_places = places(helicoid, &cleaned);
+        let is_outer: Vec<bool> = is_interior(fit, &cleaned, &all_places).into_iter().map(|is| !is).collect();
+        let points = those(&cleaned, &is_outer);
+        let places = those(&all_places, &is_outer);
+
+        let per_pitch =
+            places.iter().filter(|place| fit.span.contains(place.height)).count() as f64 * pitch / fit.span.width();
+        let has_end_face = |height: f64, _| {
+            let is_on_face = |place: &&HelicalCoordinates| {
+                (place.height - height).abs() < 0.2 * pitch && place.radius < helicoid.minor_radius() - 0.25 * pitch
+            };
+            places.iter().filter(is_on_face).count() as f64 > 0.03 * per_pitch
+        };
+        let ends = ends::recognise(fit, &places, has_end_face);
+        Self { fit, points, places, ends }
+    }
+
+    fn is_in_crack(&self, point: &Point, cracks: &[Finding]) -> bool {
+        // A crack's line is drawn straight through the teeth.
+        cracks.iter().any(|crack| crack.reaches(point, 0.8 * self.fit.helicoid.pitch()))
+    }
+
+    fn cracks(&self, is_sound: &[bool]) -> Vec<Finding> {
+        let fit = self.fit;
+        let extent = ends::extent(&self.ends);
+        let may_be_crack = |(place, is_sound): &(&HelicalCoordinates, &bool)| {
+            let is_shallow = place.distance > -fit.smallest_depth();
+            extent.contains(place.height) && (is_shallow || !**is_sound)
+        };
+        let places: Vec<_> = self.places.iter().zip(is_sound).filter(may_be_crack).map(|(place, _)| *place).collect();
+        let finding = |crack: cracks::Crack| {
+            let sizes = [
+                (Dimension::Length, crack.length, 0.4 * fit.helicoid.pitch()),
+                (Dimension::Width, crack.width, 0.5 * crack.width + fit.noise),
+            ];
+            Finding::at(DefectName::Crack, crack.centre)
+                .sized("sunken points in a line across the teeth", sizes)
+                .sized("as far as the scanner saw into it", [(Dimension::Depth, crack.depth, 0.5 * crack.depth)])
+                .between(crack.ends)
+        };
+        cracks::cracks(fit, &places).into_iter().map(finding).collect()
+    }
+
+    fn notches(&self, cracks: &[Finding]) -> Vec<sctd::Notch> {
+        let [lower, upper] = &self.ends;
+        let mut notches =
+            sctd::notches(self.fit, Interval { min: lower.full_crest, max: upper.full_crest }, &self.places);
+        notches
+            .retain(|notch| notch.length > 0.3 * self.fit.helicoid.pitch() || !self.is_in_crack(&notch.centre, cracks));
+        notches
+    }
+
+    fn scratches(&self, cracks: &[Finding]) -> Vec<Finding> {
+        let finding = |scratch: lpde::Scratch| {
+            let sizes = [
+                (
+                    Dimension::Length,
+                    scratch.length,
+                    (8.0 * scratch.resolution).hypot(4.0 * notch_error(self.fit).depth),
+                ),
+                (Dimension::Width, scratch.width, 0.4 * scratch.width),
+            ];
+            let finding =
+                Finding::at(DefectName::Scratch, scratch.centre).sized("DC-SOR, LPDE", sizes).between(scratch.ends);
+            finding.plotted("along the scratch, mm", "density against its surroundings", scratch.profile)
+        };
+        let found = lpde::scratches(&lpde::evened(self.fit, &self.points, &self.places));
+        found.into_iter().filter(|scratch| !self.is_in_crack(&scratch.centre, cracks)).map(finding).collect()
+    }
+
+    /// Those that belong to no notch or crack. The points of all three become known.
+    fn patches(&self, is_known: &mut [bool], notches: &[sctd::Notch], cracks: &[Finding]) -> Vec<Patch> {
+        let helicoid = &self.fit.helicoid;
+        let pitch = helicoid.pitch();
+        let notch_places: Vec<HelicalCoordinates> =
+            notches.iter().map(|notch| helicoid.locate(&notch.centre)).collect();
+        // Raised metal beside a notch is in a nut's way all the same.
+        let is_in_notch = |place: &HelicalCoordinates| {
+            let mut each = notches.iter().zip(&notch_places);
+            each.any(|(notch, middle)| {
+                let along = (place.crest_height() - middle.crest_height()).abs() * helicoid.arc_per_height();
+                along < notch.length / 2.0 + 0.6 * pitch
+                    && place.radius > helicoid.major_radius() - notch.depth - 0.2 * pitch
+            })
+        };
+        let mut open = Vec::new();
+        for index in (0..is_known.len()).filter(|&index| !is_known[index]).collect::<Vec<_>>() {
+            let place = &self.places[index];
+            if place.distance < 0.0 && (is_in_notch(place) || self.is_in_crack(&self.points[index], cracks)) {
+                is_known[index] = true;
+            } else {
+                open.push(index);
+            }
+        }
+        if open.is_empty() {
+            return Vec::new();
+        }
+        let few = thinned(&self.points, 200_000);
+        let reach = Neighbours::new(&few).radius_holding(16) * (few.len() as f64 / self.points.len() as f64).sqrt();
+        let patches = off_surface::patches(&self.points, &self.places, &open, reach);
+        patches.iter().flat_map(|patch| &patch.members).for_each(|&index| is_known[index] = true);
+        patches
+    }
+
+    fn patch_finding(&self, patch: &Patch) -> Finding {
+        let (name, method) = if patch.height > 0.0 {
+            let height = self.fit.helicoid.locate(&patch.extent.centre).height;
+            (findings::name_raised(self.fit, &self.ends, height), "points raised above the fitted thread")
+        } else {
+            (DefectName::Dent, "points sunk below the fitted thread")
+        };
+        let sizes = [
+            (Dimension::Length, patch.extent.length),
+            (Dimension::Width, patch.extent.width),
+            (Dimension::Depth, patch.height.abs()),
+        ];
+        let sizes = sizes.map(|(dimension, size)| (dimension, size, 0.3 * size + self.fit.noise));
+        Finding::at(name, patch.extent.centre).sized(method, sizes)
+    }
+
+    /// A long, flat dent in a chamfer passes for a turned surface, but the crest recovers after it.
+    fn dips(&self) -> impl Iterator<Item = Finding> {
+        let sound_ends = self.ends.iter().filter(|end| !end.is_damaged());
+        sound_ends.filter_map(|end| {
+            let dip = end.dips.iter().max_by(|a, b| a.depth.total_cmp(&b.depth))?;
+            let position = self.fit.helicoid.point_on_helix(dip.crest_height, 0.0, dip.radius);
+            let depth = (Dimension::Depth, dip.depth, dip.depth);
+            Some(Finding::at(DefectName::Dent, position).sized("below the crest that follows it", [depth]))
+        })
+    }
+}

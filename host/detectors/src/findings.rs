@@ -1,0 +1,103 @@
+//! The findings that photos and clouds have in common.
+
+use pitchline_clouds::thinned;
+use pitchline_judge::Finding;
+use pitchline_metrology::ends::{End, EndShape};
+use pitchline_metrology::fit::Fit;
+use pitchline_metrology::helicoid::HelicalCoordinates;
+use pitchline_metrology::sctd::Notch;
+use pitchline_metrology::variation::profile_fault;
+use pitchline_results::defect::{DefectName, Dimension};
+use pitchline_results::requirement::Zone;
+
+/// The first turns, which a nut meets before it is guided, end this many pitches into the span.
+const FIRST_TURNS: f64 = 1.0;
+
+/// How far a notch's surface may be off, in millimetres.
+#[derive(Clone, Copy)]
+pub struct NotchError {
+    pub along: f64,
+    pub depth: f64,
+}
+
+pub fn of_notch(fit: &Fit, notch: &Notch, method: &str, error: NotchError) -> Finding {
+    let turn = fit.helicoid.pitch() * fit.helicoid.arc_per_height();
+    let name = match notch.is_break {
+        _ if notch.length > turn => DefectName::StrippedThread,
+        true => DefectName::MissingTooth,
+        false => DefectName::Wear,
+    };
+    // The ends lie at half the depth, so on a shallow notch an error in depth moves them far.
+    let from_depth = notch.length * (error.depth / notch.depth).min(1.0);
+    let along = error.along.hypot(notch.resolution).hypot(from_depth);
+    let sizes = [(Dimension::Length, notch.length, along), (Dimension::Depth, notch.depth, error.depth)];
+    let points = notch.profile.iter().map(|sample| [sample.arc, -sample.loss]).collect();
+    Finding::at(name, notch.centre)
+        .sized(method, sizes)
+        .sized("the tooth's width at that depth", [(Dimension::Width, notch.width, 1.5 * error.depth)])
+        .plotted("arc along the crest, mm", "from the intact crest, mm", points)
+}
+
+/// A mark that runs along every tooth, if the observations show one. `error` is theirs.
+pub fn of_profile(fit: &Fit, places: &[HelicalCoordinates], error: f64) -> Option<Finding> {
+    let fault = profile_fault(fit, places)?;
+    let pitch = fit.helicoid.pitch();
+    let position = fit.helicoid.surface_point(0.0, (fit.span.middle() / pitch).round() * pitch + fault.offset);
+    let mut points: Vec<[f64; 2]> = thinned(places, 600)
+        .iter()
+        .filter(|place| fit.span.contains(place.height) && place.distance.abs() < 0.2 * pitch)
+        .map(|place| [place.offset, place.distance])
+        .collect();
+    points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let depth = (Dimension::Depth, fault.height.abs(), error + 0.4 * fault.height.abs());
+    let finding =
+        Finding::at(DefectName::DieMark, position).sized("on every tooth, against the fitted profile", [depth]);
+    Some(finding.plotted("from the crest's middle, mm", "from the fitted profile, mm", points))
+}
+
+/// The damage that an end consists of, if it is damaged all round.
+pub fn of_end(fit: &Fit, end: &End) -> Option<Finding> {
+    let helicoid = &fit.helicoid;
+    let (name, depth, radius) = match end.shape {
+        EndShape::Stripped { depth } => (DefectName::StrippedThread, depth, helicoid.major_radius() - depth),
+        EndShape::FilledGroove { depth } => (DefectName::FilledGroove, depth, helicoid.minor_radius() + depth),
+        _ => return None,
+    };
+    let middle = end.limit - end.outward * end.length / 2.0;
+    let offset = if name == DefectName::FilledGroove { helicoid.pitch() / 2.0 } else { 0.0 };
+    let length_error = 0.25 * helicoid.pitch();
+    let sizes = [
+        (Dimension::Length, end.length * helicoid.arc_per_height(), length_error * helicoid.arc_per_height()),
+        (Dimension::Width, end.length, length_error),
+        (Dimension::Depth, depth, fit.smallest_depth()),
+    ];
+    let position = helicoid.point_on_helix(middle - offset, offset, radius);
+    Some(Finding::at(name, position).sized("the thread followed along its helix, beyond its full form", sizes))
+}
+
+/// Raised metal is a nick where a nut starts, and a burr elsewhere.
+pub fn name_raised(fit: &Fit, [lower, upper]: &[End; 2], height: f64) -> DefectName {
+    let guided = fit.span.grown(-FIRST_TURNS * fit.helicoid.pitch());
+    let is_first = lower.is_start() && height < guided.min || upper.is_start() && height > guided.max;
+    if is_first { DefectName::Nick } else { DefectName::Burr }
+}
+
+/// The zone of a place that lies `offset` above a crest.
+pub fn zone_at(fit: &Fit, height: f64, offset: f64) -> Zone {
+    match offset.abs() / fit.helicoid.pitch() {
+        _ if !fit.span.contains(height) => Zone::Ends,
+        ..0.12 => Zone::Crests,
+        // A nut's flanks end here.
+        ..0.375 => Zone::Flanks,
+        _ => Zone::Roots,
+    }
+}
+
+/// A mark whose area is a small part of its length squared is a scratch, whether it is straight or bent.
+pub fn name_on_surface(length: f64, area: f64, is_raised: bool) -> DefectName {
+    match is_raised {
+        _ if area < 0.2 * length * length => DefectName::Scratch,
+        true => DefectName::Bump,
+        false => DefectName::Pit,
+    }
+}

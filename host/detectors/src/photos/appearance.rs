@@ -1,0 +1,116 @@
+//! What sound thread looks like on this part, learnt from the scan itself.
+//!
+//! The light stays with the camera, so a spot's look depends on where it lies on the tooth and how obliquely it is seen,
+//! and only slowly on its height in the picture. Every turn in every view is a sample of that.
+
+use pitchline_imaging::intake::luma;
+use pitchline_judge::Cause;
+use pitchline_metrology::fit::Fit;
+use pitchline_numerics::stats::robust_fit;
+use rayon::prelude::*;
+
+use super::viewer::Viewer;
+
+/// Beyond this angle from the camera, in radians, neighbouring teeth start to hide the roots.
+pub const MOST_OBLIQUE: f64 = 1.1;
+const NODES: usize = 33;
+/// Keeps the ratios of very dark pixels, which are mostly noise, small.
+const BLACK: f32 = 0.05;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tone {
+    pub brightness: f32,
+    /// Positive for red over blue.
+    pub redness: f32,
+}
+
+impl Tone {
+    pub fn of(colour: [f32; 3]) -> Self {
+        Self { brightness: luma(colour), redness: (colour[0] - colour[2]) / (colour[0] + colour[2] + BLACK) }
+    }
+
+    /// The brightness as a share of the usual one's, and the redness as a difference.
+    pub fn against(self, usual: Self) -> Self {
+        Self {
+            brightness: (self.brightness - usual.brightness) / (usual.brightness.max(0.0) + BLACK),
+            redness: self.redness - usual.redness,
+        }
+    }
+}
+
+pub struct AppearanceModel {
+    /// Rows to a pitch; row 0 starts at the middle of a crest.
+    pub rows: usize,
+    /// By node of obliquity and then by row: brightness and redness as parabolas in the height.
+    terms: Vec<[[f32; 3]; 2]>,
+}
+
+impl AppearanceModel {
+    pub fn learn(fit: &Fit, viewers: &[Viewer], rows: usize) -> Self {
+        let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
+        let turns = (fit.span.min / pitch) as i64 - 3..=(fit.span.max / pitch) as i64 + 3;
+        let node = |node: usize| {
+            let obliquity = MOST_OBLIQUE * (2.0 * node as f64 / (NODES - 1) as f64 - 1.0);
+            let meridians: Vec<_> =
+                viewers.iter().map(|viewer| (viewer, viewer.meridian(viewer.azimuth + obliquity))).collect();
+            let turns = turns.clone();
+            (0..rows).map(move |row| {
+                let level = (row as f64 + 0.5) / rows as f64 * pitch;
+                let (radius, mut samples) = (helicoid.profile.radius(helicoid.offset(level)), Vec::new());
+                for (viewer, meridian) in &meridians {
+                    let heights = turns
+                        .clone()
+                        .map(|turn| level + turn as f64 * pitch + helicoid.rise() * (viewer.azimuth + obliquity));
+                    let seen = heights
+                        .filter(|&height| fit.span.contains(height) && (height - viewer.height).abs() < viewer.reach);
+                    samples.extend(seen.filter_map(|height| {
+                        Some((height - viewer.height, Tone::of(meridian.colour(radius, height)?)))
+                    }));
+                }
+                let samples = pitchline_clouds::thinned(&samples, 200);
+                let parabola = |value: fn(&Tone) -> f32| {
+                    let rows: Vec<_> = samples
+                        .iter()
+                        .map(|(height, tone)| ([1.0, *height, height * height], value(tone).into()))
+                        .collect();
+                    robust_fit(&rows).map_or([0.0; 3], |(terms, _)| terms.map(|term| term as f32))
+                };
+                [parabola(|tone| tone.brightness), parabola(|tone| tone.redness)]
+            })
+        };
+        Self { rows, terms: (0..NODES).into_par_iter().flat_map_iter(node).collect() }
+    }
+
+    /// The usual tone at one obliquity: the result takes a row, and a height above the camera's gaze.
+    pub fn at(&self, obliquity: f64) -> impl Fn(usize, f32) -> Tone {
+        let position = (obliquity / MOST_OBLIQUE + 1.0) / 2.0 * (NODES - 1) as f64;
+        let node = (position as usize).min(NODES - 2);
+        let (share, terms) = ((position - node as f64) as f32, &self.terms[node * self.rows..]);
+        move |row, height| {
+            let value = |channel: usize| {
+                let [low, high] = [row, row + self.rows]
+                    .map(|index| terms[index][channel])
+                    .map(|[a, b, c]| a + height * (b + height * c));
+                low + (high - low) * share
+            };
+            Tone { brightness: value(0), redness: value(1) }
+        }
+    }
+
+    /// Why nothing could show on a surface that looks like this, if that is so.
+    pub fn blindness(&self) -> Option<Cause> {
+        let levels = || self.terms.iter().map(|terms| f64::from(terms[0][0]));
+        let share =
+            |test: fn(f64) -> bool| levels().filter(|&level| test(level)).count() as f64 / self.terms.len() as f64;
+        let head_on = &self.terms[NODES / 2 * self.rows..][..self.rows];
+        if share(|level| level < 0.06) > 0.5 {
+            Some(Cause::FrontTooDark)
+        } else if share(|level| level > 0.97) > 0.3 {
+            Some(Cause::FrontTooBright)
+        } else if head_on.iter().all(|terms| (terms[0][0] - head_on[0][0][0]).abs() < 0.02) {
+            Some(Cause::FrontShowsNoThread)
+        } else {
+            None
+        }
+    }
+}

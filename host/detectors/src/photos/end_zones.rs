@@ -1,0 +1,59 @@
+//! Takes the look of a chamfer or a run-out off the unrolled surface, and leaves the marks on it.
+//!
+//! An end has no neighbouring teeth to be compared with. But its form changes only slowly along the helix, and its edges
+//! run nearly along it. So a cell is sound if it lies between what the map shows to its left and to its right.
+
+use pitchline_imaging::float_image::FloatImage;
+use rayon::prelude::*;
+
+use super::finish::is_rust_coloured;
+use super::grid::Grid;
+use super::unrolled::Unrolled;
+
+/// How far to each side a cell is compared, in pitches. A mark of twice this length is still whole in the middle.
+const REACH: f32 = 1.5;
+/// The slopes of an end's edges on the map, in units of the helix's own: from that of a circle around the part, to that
+/// of the edge between a flank and a 45 degree chamfer.
+const SLOPES: [f32; 2] = [-1.0, 1.4];
+
+pub fn remove_their_form(map: &mut Unrolled) {
+    let Unrolled { grid, seen, brightness, specular_residual, redness, disagreement, colour, .. } = map;
+    let cells = (0..grid.height).flat_map(|y| (0..grid.width).map(move |x| (x, y)));
+    let in_ends: Vec<(usize, usize)> =
+        cells.filter(|&cell| seen[cell] > 0.0 && grid.end_at(grid.height_of(cell)).is_some()).collect();
+    // Rust may lie all round a tip, so its own colour is never taken for the end's.
+    let not_rusty: Vec<(usize, usize)> = in_ends
+        .iter()
+        .copied()
+        .filter(|&cell| !is_rust_coloured(colour.each_ref().map(|channel| channel[cell])))
+        .collect();
+    let planes =
+        [(brightness, &in_ends), (specular_residual, &in_ends), (disagreement, &in_ends), (redness, &not_rusty)];
+    planes.into_par_iter().for_each(|(plane, cells)| keep_what_stands_out(grid, seen, plane, cells));
+}
+
+fn keep_what_stands_out(grid: &Grid, seen: &FloatImage, plane: &mut FloatImage, cells: &[(usize, usize)]) {
+    let reach = grid.cells(REACH) as isize;
+    let helicoid = &grid.fit.helicoid;
+    let [first, second] = SLOPES.map(|slope| slope * (helicoid.rise() / helicoid.pitch_radius()) as f32 * reach as f32);
+    let shifts = first.min(second).floor() as isize..=first.max(second).ceil() as isize;
+    let smoothing = grid.cells(0.08);
+    let smooth = plane
+        .blurred(smoothing, 0.0)
+        .zip(&seen.blurred(smoothing, 0.0), |sum, seen| if seen > 0.5 { sum / seen } else { f32::NAN });
+    for &(x, y) in cells {
+        let own = plane[(x, y)];
+        let beside = |right: isize, down: isize| {
+            let column = x.checked_add_signed(right).filter(|&column| column < smooth.width);
+            let row = y.checked_add_signed(down).filter(|&row| row < smooth.height);
+            column.zip(row).map_or(f32::NAN, |cell| smooth[cell])
+        };
+        let excess = |shift: isize| {
+            let left = beside(-reach, -shift);
+            let right = beside(reach, shift);
+            // Where one side is off the part, the other stands for both.
+            Some(own - own.max(left.min(right)).min(left.max(right))).filter(|_| !left.min(right).is_nan())
+        };
+        plane[(x, y)] = shifts.clone().filter_map(excess).min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(own);
+    }
+}

@@ -1,0 +1,189 @@
+//! A thread in photos: fit it to its outlines, recognise its ends, check its whole surface, and rebuild what is suspect.
+
+mod appearance;
+mod closeup;
+mod cracks;
+mod dome;
+mod end_zones;
+mod finish;
+mod grid;
+mod line;
+mod lit_edge;
+mod mask;
+mod nicks;
+mod outline;
+mod outline_faults;
+mod patches;
+mod rebuild;
+mod scan_faults;
+mod scratches;
+mod sites;
+mod suspects;
+mod sweep;
+mod unrolled;
+mod viewer;
+
+use appearance::AppearanceModel;
+use grid::Grid;
+pub use outline::{Outlines, fit_outlines};
+use pitchline_clouds::Point;
+use pitchline_imaging::frame::{Frame, Light};
+use pitchline_judge::{Cause, Gap, Obstacle, Reason, Weight};
+use pitchline_metrology::fit::{Fit, places};
+use pitchline_metrology::gauge::MeasurementError;
+use pitchline_numerics::stats::median;
+use pitchline_results::measurement::RegionOutcome;
+use pitchline_results::requirement::{Check, Zone};
+use pitchline_scan::manifest::PinCheck;
+use pitchline_scan::region::ImageSet;
+use pitchline_splats::Splat;
+pub use scan_faults::altered_frames;
+pub use unrolled::Unrolled;
+pub use viewer::{Viewer, head_on};
+
+use crate::{Observed, ObservedThread, findings};
+
+/// How far an outline may lie off the true one as a whole, in pixels, when it is backlit and when it is front-lit.
+const BACKLIT_ERROR_PX: f64 = 0.07;
+const FRONT_LIT_ERROR_PX: f64 = 0.35;
+/// An outline that strays from the fit by more than this many pixels, typically, is not one true thread's.
+const MOST_OUTLINE_NOISE_PX: f64 = 0.8;
+const FEWEST_PIXELS_PER_PITCH: f64 = 20.0;
+const MOST_ROWS_PER_PITCH: usize = 64;
+/// Of a gauge pin's own diameter.
+const PIN_UNCERTAINTY_MM: f64 = 0.001;
+/// The checks that need the front-lit frames.
+const SURFACE_CHECKS: [Check; 4] = [Check::Shape, Check::Cracks, Check::Scratches, Check::Corrosion];
+
+/// What is known beside the photos.
+#[derive(Clone, Copy)]
+pub struct Circumstances<'a> {
+    /// The 2D stage's regions on this thread.
+    pub sets: &'a [ImageSet],
+    pub pin_check: Option<PinCheck>,
+    /// Copper and bronze have the colour of a part that is rusty all over.
+    pub is_reddish: bool,
+    /// It is told what is about to be done.
+    pub on_step: &'a (dyn Fn(&str) + Sync),
+}
+
+/// What the examination of a thread's photos leaves, beside its evidence.
+pub struct Surface<'a> {
+    pub viewers: Vec<Viewer<'a>>,
+    pub map: Unrolled,
+    pub gaps: Vec<Gap>,
+    /// `None` if the regions could not be followed up.
+    pub regions: Option<Vec<RegionOutcome>>,
+    pub rebuilt: Vec<Rebuilt>,
+}
+
+/// One suspect region in 3D, at each stage.
+pub struct Rebuilt {
+    /// The thread, with the noise of this region's cloud.
+    pub fit: Fit,
+    /// Where the splats started.
+    pub seeds: Vec<Point>,
+    pub splats: Vec<Splat>,
+    /// The splats' centres, after DC-SOR.
+    pub cloud: Vec<Point>,
+}
+
+pub fn examine<'a>(
+    frames: &'a [Frame],
+    outlines: &Outlines,
+    circumstances: Circumstances,
+) -> (ObservedThread, Surface<'a>) {
+    let fit = &outlines.fit;
+    let helicoid = &fit.helicoid;
+    let ends = outlines.ends();
+    let by_frame: Vec<_> = outlines.rays.iter().map(|rays| places(helicoid, rays)).collect();
+    let places = by_frame.concat();
+    let error = measurement_error(outlines, circumstances.pin_check);
+    let mut observed = Observed::default();
+    observed.findings.extend(ends.iter().filter_map(|end| findings::of_end(fit, end)));
+    observed.coverage.ran(Check::EndForm, &[Zone::Ends], &[]);
+    observed.doubts.extend(scan_faults::in_outlines(outlines));
+    let noise_px = fit.noise / outlines.pixel_mm;
+    if noise_px > MOST_OUTLINE_NOISE_PX {
+        observed.doubts.push(Reason::doubt(Cause::OutlinesMissThread { pixels: noise_px }));
+    }
+
+    let front = frames.iter().filter(|frame| frame.light == Light::Front);
+    let viewers: Vec<Viewer> = front.map(|frame| Viewer::new(frame, helicoid)).collect();
+    let pitch_px = helicoid.pitch() / outlines.pixel_mm;
+    let appearance = AppearanceModel::learn(fit, &viewers, ((0.8 * pitch_px) as usize).clamp(16, MOST_ROWS_PER_PITCH));
+    let map = Unrolled::new(Grid::new(fit, &ends, appearance.rows, outlines.pixel_mm), &viewers, &appearance);
+    let (evaluated, gaps) = map.coverage();
+    let mut followed = None;
+    if is_surface_legible(&map, &viewers, &appearance, circumstances.is_reddish, &mut observed) {
+        followed = Some(suspects::examine(&map, &viewers, circumstances, &mut observed));
+        SURFACE_CHECKS.into_iter().for_each(|check| observed.coverage.ran(check, &Zone::THREAD, &gaps));
+    }
+
+    let mut dirt = followed.as_ref().map_or(Vec::new(), |followed| followed.dirt.clone());
+    if let Some(mark) = findings::of_profile(fit, &places, error.surface) {
+        observed.findings.add(mark);
+        observed.coverage.hindered(Check::Shape, Obstacle::HiddenByDieMark);
+    } else if outlines.is_backlit() {
+        dirt.extend(outline_faults::check(outlines, &ends, &by_frame, &mut observed));
+    }
+    let (mut regions, rebuilt) =
+        followed.map_or((None, Vec::new()), |followed| (Some(followed.regions), followed.rebuilt));
+    scratches::doubt_those_near_dirt(
+        &mut observed,
+        regions.as_deref_mut().unwrap_or_default(),
+        &dirt,
+        helicoid.pitch(),
+    );
+
+    let raised = observed.findings.0.iter().filter(|finding| finding.name.is_raised());
+    let raised = raised.map(|finding| finding.position()).collect();
+    let thread = ObservedThread { fit: *fit, ends, evaluated, places, error, raised, observed };
+    (thread, Surface { viewers, map, gaps, regions, rebuilt })
+}
+
+/// Whether marks can be told from sound thread. Records what keeps a check from running.
+fn is_surface_legible(
+    map: &Unrolled,
+    viewers: &[Viewer],
+    appearance: &AppearanceModel,
+    is_reddish: bool,
+    observed: &mut Observed,
+) -> bool {
+    let mut hinder =
+        |checks: &[Check], obstacle| checks.iter().for_each(|&check| observed.coverage.hindered(check, obstacle));
+    let pixels = map.grid.fit.helicoid.pitch() / map.grid.pixel_mm;
+    if viewers.is_empty() {
+        hinder(&SURFACE_CHECKS, Obstacle::NoFrontLight);
+        return false;
+    }
+    if pixels < FEWEST_PIXELS_PER_PITCH {
+        hinder(&SURFACE_CHECKS, Obstacle::LowResolution { pixels, needed: FEWEST_PIXELS_PER_PITCH });
+    }
+    if finish::is_monochrome(viewers) {
+        hinder(&[Check::Corrosion], Obstacle::NoColour);
+    }
+    observed.doubts.extend(scan_faults::in_surface(map, viewers, appearance));
+    if observed.doubts.iter().any(|doubt| doubt.weight == Weight::Void) {
+        return false;
+    }
+    let Some(rust) = finish::rust_all_over(map).filter(|_| !is_reddish) else { return true };
+    observed.findings.add(rust);
+    SURFACE_CHECKS.into_iter().for_each(|check| observed.coverage.hindered(check, Obstacle::HiddenByRust));
+    false
+}
+
+fn measurement_error(outlines: &Outlines, pin_check: Option<PinCheck>) -> MeasurementError {
+    let fit = &outlines.fit;
+    let edge_error_px = if outlines.is_backlit() { BACKLIT_ERROR_PX } else { FRONT_LIT_ERROR_PX };
+    // A pin cannot tell an error of the edges from one of scale, so whichever is worse for this part counts.
+    let pin_error = pin_check.map_or(0.0, |PinCheck { pin_mm, error_mm }| {
+        error_mm.hypot(PIN_UNCERTAINTY_MM) * (fit.helicoid.major_radius() / pin_mm).max(0.5)
+    });
+    // The edge finder's own smoothing adds about a pixel.
+    let blur_px = median(outlines.edges.iter().map(|edge| edge.blur_px)).max(0.0).hypot(1.0);
+    MeasurementError {
+        surface: (edge_error_px * outlines.pixel_mm).hypot(0.1 * fit.noise).hypot(pin_error),
+        blur: blur_px * outlines.pixel_mm,
+    }
+}

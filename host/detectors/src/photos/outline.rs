@@ -1,0 +1,178 @@
+//! Fits the thread to its outline in a scan's photos.
+
+use std::f64::consts::TAU;
+
+use nalgebra::{Point2, Unit, Vector2};
+use pitchline_clouds::thinned;
+use pitchline_imaging::edge::{first_change, half_height, light_of};
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::intake::{encode_srgb, luma};
+use pitchline_locate::{Cylinder, locate};
+use pitchline_metrology::ends::{self, End};
+use pitchline_metrology::fit::{Fit, first_guess, fit, one_thread, refit};
+use pitchline_metrology::helicoid::{HelicalCoordinates, Helicoid, abreast_of_axis, axis_frame};
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::median;
+use pitchline_optics::camera::Ray;
+use rayon::prelude::*;
+
+use super::lit_edge;
+
+const EVERYWHERE: f64 = f64::INFINITY;
+
+/// What a frame's outline says about its focus and exposure. Both are NaN for a frame with no outline.
+#[derive(Clone, Copy, Debug)]
+pub struct EdgeQuality {
+    /// The blur's standard deviation.
+    pub blur_px: f64,
+    /// The linear brightness on the edge's brighter side.
+    pub brightness: f64,
+}
+
+/// One thread, and the frames that it was fitted to.
+pub struct Outlines<'a> {
+    pub fit: Fit,
+    /// The backlit frames, or the front-lit ones of a scan that has none.
+    pub frames: Vec<&'a Frame>,
+    /// For each frame, the rays that graze the part: down one side and then down the other.
+    pub rays: Vec<Vec<Ray>>,
+    pub edges: Vec<EdgeQuality>,
+    pub pixel_mm: f64,
+}
+
+/// Each thread that the frames show on one axis, such as a stud's two.
+pub fn fit_outlines(all_frames: &[Frame]) -> Vec<Outlines<'_>> {
+    let light = if all_frames.iter().any(|frame| frame.light == Light::Back) { Light::Back } else { Light::Front };
+    let frames: Vec<&Frame> = all_frames.iter().filter(|frame| frame.light == light).collect();
+    let located: Vec<_> =
+        thinned(&frames, 12).par_iter().filter_map(|frame| Some((frame.view, locate(&frame.photo)?))).collect();
+    let Some(cylinder) = Cylinder::from_views(&located) else { return Vec::new() };
+    let (rays, edges): (Vec<Vec<Ray>>, Vec<Vec<EdgeQuality>>) =
+        frames.par_iter().map(|frame| grazing_rays(frame, &cylinder, EVERYWHERE).unwrap_or_default()).unzip();
+    let typical = |edges: &Vec<EdgeQuality>| EdgeQuality {
+        blur_px: median(edges.iter().map(|edge| edge.blur_px)),
+        brightness: median(edges.iter().map(|edge| edge.brightness)),
+    };
+    let edges: Vec<EdgeQuality> = edges.iter().map(typical).collect();
+    let world_to_axis = axis_frame(cylinder.centre, *cylinder.axis);
+    let abreast = |ray: &Ray| ray.at(abreast_of_axis(&world_to_axis, ray));
+
+    let mut threads = Vec::new();
+    let mut left = rays.concat();
+    while let Some(whole) =
+        first_guess(&world_to_axis, &left.iter().map(abreast).collect::<Vec<_>>()).and_then(|guess| fit(guess, &left))
+    {
+        let fit = one_thread(whole, &left);
+        let helicoid = &fit.helicoid;
+        let middle = helicoid.axis_point(fit.span.middle());
+        let pixel_mm = median(frames.iter().map(|frame| frame.view.pixel_size_at(&middle)));
+        let outlines = Outlines { fit, frames: frames.clone(), rays: rays.clone(), edges: edges.clone(), pixel_mm };
+        let taken = ends::extent(&outlines.ends()).union(&fit.span.grown(helicoid.pitch()));
+        left.retain(|ray| !taken.contains(helicoid.locate(&abreast(ray)).height));
+        threads.push(if light == Light::Front { outlines.sharpened() } else { outlines });
+    }
+    threads
+}
+
+impl Outlines<'_> {
+    pub fn is_backlit(&self) -> bool {
+        self.frames[0].light == Light::Back
+    }
+
+    /// Places the front-lit edges of the span anew. Those beyond it stay as they are.
+    fn sharpened(mut self) -> Self {
+        for _ in 0..2 {
+            let sharpen = |(frame, rays): (&&Frame, &Vec<Ray>)| lit_edge::sharpened(frame, &self.fit, rays);
+            let sharp: Vec<Vec<Ray>> = self.frames.par_iter().zip(&self.rays).map(sharpen).collect();
+            let Some(fit) = refit(&self.fit, &sharp.concat()) else { break };
+            let helicoid = &self.fit.helicoid;
+            for (rays, sharp) in self.rays.iter_mut().zip(sharp) {
+                rays.retain(|ray| {
+                    let abreast = ray.at(abreast_of_axis(&helicoid.world_to_thread, ray));
+                    !self.fit.span.contains(helicoid.locate(&abreast).height)
+                });
+                rays.extend(sharp);
+            }
+            self.fit = fit;
+        }
+        self
+    }
+
+    pub(super) fn ends(&self) -> [End; 2] {
+        let helicoid = &self.fit.helicoid;
+        let pitch = helicoid.pitch();
+        let full_form = self.fit.span.grown(-pitch);
+        // A ray that misses the fitted thread grazes a turned surface, and does so abreast of the axis.
+        let place = |ray: &Ray| {
+            let abreast = helicoid.locate(&ray.at(abreast_of_axis(&helicoid.world_to_thread, ray)));
+            if full_form.contains(abreast.height) {
+                return abreast;
+            }
+            let grazing = helicoid.locate(&helicoid.grazing_point(ray));
+            let is_on_thread = grazing.distance.abs() < 0.5 * self.fit.smallest_depth();
+            if is_on_thread { grazing } else { HelicalCoordinates { distance: grazing.distance, ..abreast } }
+        };
+        let mut places: Vec<HelicalCoordinates> = self.rays.concat().par_iter().map(place).collect();
+        // Further in, the outline is the far rim of the end face, which perspective lifts above the part.
+        places.retain(|place| place.radius > helicoid.minor_radius() - 0.25 * pitch);
+        ends::recognise(&self.fit, &places, |height, outward| self.shows_backlight_beyond(height, outward))
+    }
+
+    /// Whether the part stops at a height, and does not go on into a chuck or out of the picture.
+    fn shows_backlight_beyond(&self, height: f64, outward: f64) -> bool {
+        let helicoid = &self.fit.helicoid;
+        let beyond = helicoid.axis_point(height + outward * (0.12 * helicoid.major_radius() + 0.1 * helicoid.pitch()));
+        let is_bright = |(frame, edge): (&&Frame, &EdgeQuality)| {
+            let at = frame.view.project(&beyond).filter(|_| frame.view.shows(&beyond));
+            let backlight = f64::from(encode_srgb(edge.brightness as f32));
+            at.is_some_and(|at| f64::from(luma(frame.photo.sample(at.x as f32, at.y as f32))) > 0.7 * backlight)
+        };
+        self.is_backlit() && self.frames.iter().zip(&self.edges).any(is_bright)
+    }
+}
+
+/// The rays that graze the part between two heights in one more frame, for a thread that is already fitted.
+pub fn rays_on(helicoid: &Helicoid, heights: Interval, frame: &Frame) -> Vec<Ray> {
+    let centre = helicoid.axis_point(heights.middle());
+    let axis = Unit::new_normalize(helicoid.axis_point(heights.middle() + 1.0) - centre);
+    let cylinder = Cylinder { centre, axis, radius: helicoid.major_radius(), pitch: helicoid.pitch() };
+    grazing_rays(frame, &cylinder, heights.width() / 2.0).unwrap_or_default().0
+}
+
+/// Walks towards the axis from both sides, on every row across it, up to the first change from the backdrop. The rows lie
+/// within `reach` millimetres of the cylinder's centre.
+fn grazing_rays(frame: &Frame, cylinder: &Cylinder, reach: f64) -> Option<(Vec<Ray>, Vec<EdgeQuality>)> {
+    let view = &frame.view;
+    let light = light_of(&frame.photo);
+    // The part's own edge is darker than its middle under the front panel, and the root evens that out.
+    let seen = if frame.light == Light::Front { light.map(f32::sqrt).blurred(0.8, 0.8) } else { light.clone() };
+    let centre = view.project(&cylinder.centre)?.cast::<f32>();
+    let along = (view.project(&(cylinder.centre + *cylinder.axis))?.cast::<f32>() - centre).try_normalize(1e-6)?;
+    let [radius, pitch, reach] =
+        [cylinder.radius, cylinder.pitch, reach].map(|mm| (mm / view.pixel_size_at(&cylinder.centre)) as f32);
+    let (outer, inner) = (1.05 * radius + 0.4 * pitch + 6.0, (0.95 * radius - 1.1 * pitch).max(0.0));
+    let rows = (light.width + light.height) as i32;
+    let middle = (Point2::new(light.width as f32, light.height as f32) / 2.0 - centre).dot(&along).round();
+    let mut found = (Vec::new(), Vec::new());
+    for inwards in [Vector2::new(along.y, -along.x), Vector2::new(-along.y, along.x)] {
+        for row in (-rows / 2..rows / 2).filter(|&row| (middle + row as f32).abs() < reach) {
+            let start = centre + along * (middle + row as f32) - inwards * outer;
+            let path = (0..(outer - inner).min(rows as f32) as usize).map(|step| start + inwards * step as f32);
+            let path: Vec<Point2<f32>> = path.filter(|at| light.contains(at.x, at.y)).collect();
+            let edge = first_change(&seen, &path).and_then(|rough| half_height(&light, &seen, rough));
+            found.extend(edge.map(|(edge, normal)| {
+                (view.ray((edge + normal * frame.edge_offset_px).cast()), quality(&light, edge, normal))
+            }));
+        }
+    }
+    Some(found)
+}
+
+/// A Gaussian blur spreads a step so that its middle rises by 1 / (sigma sqrt(2 pi)) of it a pixel.
+fn quality(light: &FloatImage, edge: Point2<f32>, normal: Vector2<f32>) -> EdgeQuality {
+    let at = |step: f32| f64::from(light.sample(edge.x + normal.x * step, edge.y + normal.y * step));
+    let sigma = (at(7.0) - at(-7.0)) / ((at(0.5) - at(-0.5)).max(1e-6) * TAU.sqrt());
+    // Less the smoothing and the interpolation that were applied here.
+    EdgeQuality { blur_px: (sigma * sigma - 0.65).max(0.0).sqrt(), brightness: at(5.0) }
+}

@@ -1,0 +1,310 @@
+//! Follows up every mark on the surface and every region from the 2D stage, until each is a defect, a doubt or refuted.
+
+use pitchline_clouds::Point;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::intake::luma;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_judge::{Cause, Finding, Obstacle, Reason};
+use pitchline_metrology::fit::places;
+use pitchline_metrology::lpde;
+use pitchline_metrology::sctd::{self, Notch};
+use pitchline_results::defect::DefectName;
+use pitchline_results::measurement::{Outcome, RegionOutcome};
+use pitchline_results::requirement::Check;
+use pitchline_scan::region::{DefectKind, ImageSet, Source};
+use rayon::prelude::*;
+
+use super::closeup::Purpose;
+use super::line::{self, Mark};
+use super::mask::Mask;
+use super::patches::{self, Patch};
+use super::rebuild::{Stretch, joined, rebuild};
+use super::sites::{site_around, tooth_sites};
+use super::unrolled::Unrolled;
+use super::viewer::Viewer;
+use super::{Circumstances, Rebuilt, cracks, dome, nicks, scratches};
+use crate::Observed;
+use crate::findings::{self, NotchError};
+
+/// More sites than this of either sort are not rebuilt, which bounds the time that a ruined part takes.
+const MOST_SITES: usize = 24;
+const MOST_TRACES: usize = 400;
+/// Where this share of the cells around are odd, a mark is too broad for a scratch and has to be explained.
+const BLOB_SHARE: f32 = 0.45;
+/// A burr is of the part's own metal and may show far less, so even a trace is tried as one.
+const TRACE_SHARE: f32 = 0.12;
+/// How far beyond its outline a rust patch shows in the opposite flanks, in pitches.
+const REFLECTION_REACH: f32 = 0.6;
+/// The network's word stands against the surface check when it gives it in this many views.
+const INSISTENT_VIEWS: usize = 3;
+/// Splats that explain less of the views' detail than this have not found the surface.
+const LEAST_EXPLAINED: f64 = 0.3;
+/// On a crest with little texture, the depth wanders by up to this many pixels. That much, unseen, is a doubt.
+const WANDERING_PX: f64 = 8.0;
+/// How far a rebuilt notch may be off, in pixels: along the crest, and in depth.
+const NOTCH_ERROR_PX: [f64; 2] = [3.0, 0.6];
+/// A face brighter than this is over-exposed in places. Its glare spreads by up to so many pixels.
+const GLARE: (f32, f64) = (0.9, 2.5);
+
+/// What is left of the following up, beside the findings and the doubts.
+#[derive(Default)]
+pub struct Followed {
+    pub regions: Vec<RegionOutcome>,
+    pub rebuilt: Vec<Rebuilt>,
+    /// The places of the doubts that dirt may have caused.
+    pub dirt: Vec<Point>,
+}
+
+struct Examination<'a> {
+    map: &'a Unrolled,
+    viewers: &'a [Viewer<'a>],
+    sets: &'a [ImageSet],
+    observed: &'a mut Observed,
+    /// 1 where the surface is unlike sound thread.
+    odd: FloatImage,
+    /// Where the map shows something that is accounted for.
+    accounted: Mask<'a>,
+    followed: Followed,
+}
+
+pub fn examine(map: &Unrolled, viewers: &[Viewer], circumstances: Circumstances, observed: &mut Observed) -> Followed {
+    let mut examination = Examination {
+        map,
+        viewers,
+        sets: circumstances.sets,
+        observed,
+        odd: patches::odd_cells(map),
+        accounted: Mask::of_ends(&map.grid),
+        followed: Followed::default(),
+    };
+    examination.size_rust();
+    examination.size_nicks();
+    let mut marks = examination.traces_and_blobs();
+    let long_cracks = examination.find_long_cracks(&marks);
+    if !long_cracks.is_empty() {
+        marks = examination.traces_and_blobs();
+    }
+    let [traces, blobs] = marks;
+    examination.size_burrs(&traces);
+    (circumstances.on_step)("Rebuilding the suspect regions as splats");
+    examination.size_notches(&blobs);
+    examination.size_lines(&blobs, long_cracks);
+    examination.resolve_blobs(&blobs);
+    examination.resolve_regions();
+    examination.followed
+}
+
+impl<'a> Examination<'a> {
+    fn pitch(&self) -> f64 {
+        self.map.grid.fit.helicoid.pitch()
+    }
+
+    fn explains(&self, point: &Point) -> bool {
+        self.observed.findings.reach(point, 0.6 * self.pitch())
+    }
+
+    fn doubt(&mut self, cause: Cause, position: Point) {
+        self.observed.doubts.push(Reason::doubt(cause).of(Check::Shape).at(position));
+    }
+
+    fn traces_and_blobs(&self) -> [Vec<Patch>; 2] {
+        patches::blobs(self.map, &self.odd, &self.accounted.cells, [TRACE_SHARE, BLOB_SHARE])
+    }
+
+    /// Whether the surface looks odd along a good part of a notch.
+    fn shows(&self, notch: &Notch) -> bool {
+        let (grid, place) = (&self.map.grid, self.map.grid.fit.helicoid.locate(&notch.centre));
+        let ([x, y], half) = (grid.position(place.angle, place.level), (notch.length / 2.0 / grid.cell_mm) as i32);
+        let across = |step: i32| {
+            [-0.4, -0.2, 0.0, 0.2, 0.4]
+                .map(|share| self.odd.sample(x + step as f32, y + share * (notch.width / grid.cell_mm) as f32))
+        };
+        3 * (-half..=half).filter(|&step| across(step).iter().any(|&odd| odd > 0.5)).count() > 2 * half as usize
+    }
+
+    fn size_rust(&mut self) {
+        let map = self.map;
+        let rust = patches::rust(map);
+        self.accounted.cover_patches(rust.iter(), REFLECTION_REACH);
+        let finding =
+            |patch: &Patch| patch.finding(map, DefectName::Corrosion, &map.redness, "redness above sound thread");
+        self.observed.findings.extend(rust.iter().filter_map(finding));
+    }
+
+    fn size_nicks(&mut self) {
+        let grid = &self.map.grid;
+        for nick in nicks::nicks(&grid.fit, &grid.ends, self.viewers) {
+            // An outline tells the angle of a lump only roughly.
+            let length = self.pitch() + 0.3 * grid.fit.helicoid.major_radius();
+            self.accounted.cover_box(&nick.position(), [length, nick.extent()], 0.3);
+            self.observed.findings.add(nick);
+        }
+    }
+
+    /// Where the views disagree along a crack, each tooth would otherwise be rebuilt as broken.
+    fn find_long_cracks(&mut self, [_, blobs]: &[Vec<Patch>; 2]) -> Vec<Mark<'a>> {
+        if blobs.is_empty() && self.sets.is_empty() {
+            return Vec::new();
+        }
+        let marks = cracks::long_cracks(self.map, &self.accounted.cells);
+        marks.iter().for_each(|mark| self.accounted.cover_line(&mark.line, 0.3));
+        marks
+    }
+
+    fn size_burrs(&mut self, traces: &[Patch]) {
+        let candidates: Vec<&Patch> = traces.iter().filter(|trace| dome::may_be_burr(self.map, trace)).collect();
+        if candidates.len() > MOST_TRACES {
+            self.observed.coverage.hindered(Check::Shape, Obstacle::TooManyMarks);
+        }
+        let burr = |trace: &&Patch| dome::burr(self.map, self.viewers, trace);
+        self.observed.findings.extend(candidates.par_iter().take(MOST_TRACES).filter_map(burr).collect::<Vec<_>>());
+    }
+
+    fn size_notches(&mut self, blobs: &[Patch]) {
+        let map = self.map;
+        let fit = &map.grid.fit;
+        let is_open = |point: &Point| {
+            let is_lump = |finding: &Finding| finding.name.is_raised() && finding.reaches(point, 0.3 * self.pitch());
+            !self.observed.findings.0.iter().any(is_lump)
+        };
+        // A tooth can be rebuilt only where it is known what it should be.
+        let is_on_full_form = |blob: &&Patch| fit.span.contains(map.grid.height_at(blob.bounds.centre()));
+        let open_blobs: Vec<&Patch> = blobs
+            .iter()
+            .filter(is_on_full_form)
+            .filter(|blob| is_open(&map.grid.point(blob.bounds.centre())))
+            .collect();
+        let is_on_crack = |point: &Point| self.accounted.is_on_line(point);
+        let open_sets: Vec<&ImageSet> = self
+            .sets
+            .iter()
+            .filter(|set| is_open(&set.position_mm.into()) && !is_on_crack(&set.position_mm.into()))
+            .collect();
+        let sites = tooth_sites(map, &open_blobs, &open_sets);
+        if sites.len() > MOST_SITES {
+            self.observed.coverage.hindered(Check::Shape, Obstacle::TooManyMarks);
+        }
+        let models: Vec<_> = sites.par_iter().take(MOST_SITES).map(|site| rebuild(map, self.viewers, site)).collect();
+        for (site, _) in sites.iter().zip(&models).filter(|(_, model)| model.is_none()) {
+            self.doubt(Cause::MarkInTooFewViews, site.centre(&fit.helicoid));
+        }
+        for stretch in joined(models.into_iter().flatten()) {
+            self.size_stretch(stretch);
+        }
+    }
+
+    fn size_stretch(&mut self, Stretch { site, model, explained }: Stretch) {
+        let map = self.map;
+        let fit = &map.grid.fit;
+        let found = sctd::notches(&model.fit, fit.span, &places(&fit.helicoid, &model.cloud));
+        let (notches, unseen): (Vec<Notch>, Vec<Notch>) = found.into_iter().partition(|notch| self.shows(notch));
+        let is_contradicted = unseen.iter().any(|notch| notch.depth > WANDERING_PX * map.grid.pixel_mm);
+        if is_contradicted || explained < LEAST_EXPLAINED && !notches.is_empty() {
+            return self.doubt(Cause::ViewsDisagree, site.centre(&fit.helicoid));
+        }
+        for notch in unseen {
+            self.doubt(Cause::FaintShape { depth: notch.depth }, notch.centre);
+        }
+        for notch in notches {
+            // A notch's edges are lines too.
+            self.accounted.cover_box(&notch.centre, [notch.length, notch.width], 0.3);
+            self.observed.findings.add(findings::of_notch(
+                fit,
+                &notch,
+                "splats, DC-SOR, SCTD",
+                notch_error(map, &notch),
+            ));
+        }
+        self.followed.rebuilt.push(model);
+    }
+
+    fn size_lines(&mut self, blobs: &[Patch], long_cracks: Vec<Mark<'a>>) {
+        let map = self.map;
+        let explained: Vec<&Patch> =
+            blobs.iter().filter(|blob| self.explains(&map.grid.point(blob.bounds.centre()))).collect();
+        self.accounted.cover_patches(explained.into_iter(), 0.25);
+        let hints = self.sets.iter().filter(|set| set.kind == DefectKind::Scratch).map(|set| set.position_mm.into());
+        let marks = line::marks(map, &self.accounted.cells, &hints.collect::<Vec<_>>(), 0.0);
+        let (short_cracks, scratches): (Vec<Mark>, Vec<Mark>) =
+            marks.into_iter().partition(|mark| cracks::is_crack(map, mark));
+        self.observed.findings.extend(cracks::findings(map, &[long_cracks, short_cracks].concat()));
+
+        let model_of = |mark: &Mark| {
+            let bounds = PixelBox::around(mark.line.ends())?;
+            let is_on_full_form = map.grid.fit.span.contains(map.grid.height_at(bounds.centre()));
+            is_on_full_form.then(|| rebuild(map, self.viewers, &site_around(&map.grid, bounds, Purpose::Density)))?
+        };
+        let mut models = scratches.par_iter().take(MOST_SITES).map(model_of).collect::<Vec<_>>().into_iter();
+        for mark in scratches {
+            let mut finding = scratches::finding(map, &mark, DefectName::Scratch);
+            if let Some(Stretch { model, .. }) = models.next().flatten() {
+                let is_the_same =
+                    |found: &lpde::Scratch| (found.centre - finding.position()).norm() < 0.25 * self.pitch();
+                finding.defect.lpde_length_mm =
+                    lpde::scratches(&model.cloud).into_iter().find(is_the_same).map(|found| found.length);
+                self.followed.rebuilt.push(model);
+            }
+            self.observed.findings.add(finding);
+        }
+    }
+
+    fn resolve_blobs(&mut self, blobs: &[Patch]) {
+        let map = self.map;
+        for blob in blobs {
+            let Some(centre) = blob.centre(map).filter(|centre| !self.explains(centre)) else { continue };
+            // White rust has no colour to go by, only the network's word.
+            let names_rust = |set: &ImageSet| {
+                set.kind == DefectKind::Corrosion && (Point::from(set.position_mm) - centre).norm() < self.pitch()
+            };
+            if self.sets.iter().any(names_rust) {
+                let finding =
+                    blob.finding(map, DefectName::Corrosion, &map.brightness, "brightness above sound thread");
+                self.observed.findings.extend(finding);
+                continue;
+            }
+            let is_at_end = map.grid.end_at(map.grid.height_at(blob.bounds.centre())).is_some();
+            self.doubt(if is_at_end { Cause::MarkAtEnd } else { Cause::MarkWithoutDepth }, centre);
+            self.followed.dirt.push(centre);
+        }
+    }
+
+    fn resolve_regions(&mut self) {
+        for set in self.sets {
+            let position = Point::from(set.position_mm);
+            let named = set.sightings.iter().map(|seen| seen.region);
+            let named = named.filter(|region| region.source != Source::Comparison && region.kind == set.kind);
+            let outcome = if self.explains(&position) {
+                Outcome::Confirmed
+            } else if named.count() >= INSISTENT_VIEWS && !self.accounted.is_on_blunt_end(&position) {
+                let check = match set.kind {
+                    DefectKind::Scratch => Check::Scratches,
+                    DefectKind::Corrosion => Check::Corrosion,
+                    DefectKind::MissingTooth | DefectKind::Other => Check::Shape,
+                };
+                self.observed.doubts.push(Reason::doubt(Cause::UnmeasuredRegion(set.kind)).of(check).at(position));
+                self.followed.dirt.push(position);
+                Outcome::Undecided
+            } else {
+                Outcome::Refuted
+            };
+            self.followed.regions.push(RegionOutcome::of(set, outcome));
+        }
+    }
+}
+
+/// An over-exposed face has no texture to match, so it may lie as deep as its glare reaches down the flanks.
+fn notch_error(map: &Unrolled, notch: &Notch) -> NotchError {
+    let grid = &map.grid;
+    let helicoid = &grid.fit.helicoid;
+    let [along, depth] = NOTCH_ERROR_PX.map(|pixels| pixels * grid.pixel_mm);
+    let place = helicoid.locate(&notch.centre);
+    let [x, y] = grid.position(place.angle, place.level);
+    let half_pitch = grid.cells(0.5) as i32;
+    let glares = |row: &i32| luma(map.colour.each_ref().map(|channel| channel.sample(x, y + *row as f32))) > GLARE.0;
+    let glaring_width = (-half_pitch..half_pitch).filter(glares).count() as f64 * grid.cell_mm;
+    if glaring_width < 0.5 * notch.width {
+        return NotchError { along, depth };
+    }
+    let reached = helicoid.major_radius() - helicoid.profile.radius(glaring_width / 2.0);
+    NotchError { along, depth: (GLARE.1 * grid.pixel_mm).max(1.2 * (reached - notch.depth)) }
+}

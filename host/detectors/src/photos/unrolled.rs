@@ -1,0 +1,230 @@
+//! The whole surface laid flat, with what every view saw there set against the look of sound thread.
+
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_judge::Gap;
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{Spread, median};
+use rayon::prelude::*;
+
+use super::appearance::{AppearanceModel, MOST_OBLIQUE, Tone};
+use super::end_zones;
+use super::grid::Grid;
+use super::viewer::Viewer;
+use crate::findings::zone_at;
+
+/// This many columns are read from one photo before the next, while its pixels are still in the cache.
+const BAND: usize = 32;
+const FEWEST_VIEWS: u16 = 3;
+/// The squared share of the greatest obliquity within which a view faces a cell: about 20 degrees.
+const FACING_SLANT: f32 = 0.1;
+
+/// Towards the picture's edge, perspective hides the near side of the thread before its outline. That takes up to this
+/// share of its radius and so many pitches. What is unseen further in is a gap.
+const LOST_AT_EDGE: (f64, f64) = (0.3, 0.5);
+
+/// Sums over the views of one cell.
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    views: u16,
+    /// At the picture's top and bottom only oblique views reach, and they say too little by themselves.
+    is_faced: bool,
+    brightness: f32,
+    redness: f32,
+    residual: f32,
+    squares: f32,
+    /// Of the squared obliquity, its square, and its product with the brightness.
+    slant: [f32; 3],
+    colour: [f32; 3],
+    colour_weight: f32,
+}
+
+/// Each plane is zero where fewer than three views see the thread.
+pub struct Unrolled {
+    pub(super) grid: Grid,
+    /// 1 where enough views do.
+    pub seen: FloatImage,
+    /// The mean excess brightness over the views, as a share.
+    pub brightness: FloatImage,
+    /// How much more that excess is in oblique views. A stain darkens all views alike, and bared metal does not.
+    pub specular_residual: FloatImage,
+    pub redness: FloatImage,
+    /// The mean size of the excess, whatever its sign in each view.
+    pub residual: FloatImage,
+    /// The excess's standard deviation over the views. A mark on the surface has none; a change of shape has much.
+    pub disagreement: FloatImage,
+    /// The views' own colours, the head-on ones counting most.
+    pub colour: [FloatImage; 3],
+    /// For each viewer, the median size of the excess that it saw.
+    misfits: Vec<f64>,
+}
+
+impl Unrolled {
+    pub(super) fn new(grid: Grid, viewers: &[Viewer], appearance: &AppearanceModel) -> Self {
+        let helicoid = &grid.fit.helicoid;
+        let Grid { width, height, .. } = grid;
+        let radius = |row: usize| helicoid.profile.radius(helicoid.offset(grid.level(row as f32 + 0.5)));
+        let radii: Vec<f64> = (0..appearance.rows).map(radius).collect();
+
+        let band = |columns: &[usize]| {
+            let mut band = vec![(vec![Cell::default(); height], Vec::new()); columns.len()];
+            for (index, viewer) in viewers.iter().enumerate() {
+                for (&x, (cells, misfits)) in columns.iter().zip(&mut band) {
+                    misfits.extend(add_view(&grid, x, viewer, appearance, &radii, cells).map(|misfit| (index, misfit)));
+                }
+            }
+            band
+        };
+        let columns: Vec<_> = Vec::from_iter(0..width).par_chunks(BAND).flat_map_iter(band).collect();
+        let plane = |value: &dyn Fn(&Cell, f32) -> f32| {
+            FloatImage::from_fn(width, height, |x, y| {
+                Some(&columns[x].0[y])
+                    .filter(|cell| cell.views >= FEWEST_VIEWS && cell.is_faced)
+                    .map_or(0.0, |cell| value(cell, cell.views.into()))
+            })
+        };
+        let mut misfits = vec![Vec::new(); viewers.len()];
+        columns.iter().flat_map(|column| &column.1).for_each(|&(viewer, misfit)| misfits[viewer].push(misfit));
+        let mut map = Self {
+            seen: plane(&|_, _| 1.0),
+            brightness: plane(&|cell, views| cell.brightness / views),
+            specular_residual: plane(&|cell, views| {
+                (cell.slant[2] - cell.slant[0] * cell.brightness / views)
+                    / (cell.slant[1] - cell.slant[0].powi(2) / views + 0.05)
+            }),
+            redness: plane(&|cell, views| cell.redness / views),
+            residual: plane(&|cell, views| cell.residual / views),
+            disagreement: plane(&|cell, views| {
+                (cell.squares / views - (cell.brightness / views).powi(2)).max(0.0).sqrt()
+            }),
+            colour: [0, 1, 2].map(|channel| plane(&|cell, _| cell.colour[channel] / cell.colour_weight)),
+            misfits: misfits.into_iter().map(median).collect(),
+            grid,
+        };
+        end_zones::remove_their_form(&mut map);
+        map
+    }
+
+    /// The viewers that see something else than the others do: a blank frame, a flash, a part that moved.
+    pub fn outlier_views(&self) -> Vec<usize> {
+        let usual = median(self.misfits.iter().copied().filter(|misfit| misfit.is_finite()));
+        (0..self.misfits.len()).filter(|&viewer| self.misfits[viewer] > (2.0 * usual).max(usual + 0.03)).collect()
+    }
+
+    /// The heights that have to be seen all round, and the places among them that are not.
+    pub(super) fn coverage(&self) -> (Interval, Vec<Gap>) {
+        let grid = &self.grid;
+        let helicoid = &grid.fit.helicoid;
+        let blind_within = |heights: Interval| {
+            FloatImage::from_fn(grid.width, grid.height, |x, y| {
+                f32::from(self.seen[(x, y)] == 0.0 && grid.owns(x as f32) && heights.contains(grid.height_of((x, y))))
+            })
+        };
+        let most_lost = LOST_AT_EDGE.0 * helicoid.major_radius() + LOST_AT_EDGE.1 * helicoid.pitch();
+        let mut evaluated = grid.extent;
+        for patch in blind_within(grid.extent.grown(-1e-6)).patches_above(0.5) {
+            let Some(heights) = Interval::around(patch.iter().map(|&cell| grid.height_of(cell))) else { continue };
+            if heights.max < grid.extent.min + most_lost {
+                evaluated.min = evaluated.min.max(heights.max + 1e-6);
+            } else if heights.min > grid.extent.max - most_lost {
+                evaluated.max = evaluated.max.min(heights.min - 1e-6);
+            }
+        }
+        let gaps = |patch: Vec<(usize, usize)>| {
+            let mut gaps: Vec<Gap> = Vec::new();
+            for row in patch.chunk_by(|a, b| a.1 == b.1).step_by((grid.rows_per_pitch / 8).max(1)) {
+                let Some(bounds) = PixelBox::around_cells(row.iter().copied()) else { continue };
+                let offset = helicoid.offset(grid.level(bounds.centre()[1]));
+                let zone = zone_at(&grid.fit, grid.height_at(bounds.centre()), offset);
+                let length_mm =
+                    f64::from(bounds.width()) * grid.cell_mm * helicoid.major_radius() / helicoid.pitch_radius();
+                gaps.push(Gap { zone, position: grid.point(bounds.centre()), length_mm });
+            }
+            gaps
+        };
+        (evaluated, blind_within(evaluated.grown(-1e-6)).patches_above(0.5).into_iter().flat_map(gaps).collect())
+    }
+
+    /// A plane in standard deviations from what is usual on that row of the tooth, none smaller than `floor`.
+    pub fn standardised(&self, plane: &FloatImage, floor: f32) -> FloatImage {
+        let rows = self.grid.rows_per_pitch;
+        let of_row = |row: usize| {
+            let cells =
+                (row..plane.height).step_by(rows).flat_map(|y| (0..plane.width).step_by(5).map(move |x| (x, y)));
+            let is_usual = |&cell: &(usize, usize)| {
+                self.seen[cell] > 0.0 && self.grid.fit.span.contains(self.grid.height_of(cell))
+            };
+            Spread::of(cells.filter(is_usual).map(|cell| plane[cell].into()))
+        };
+        let spreads: Vec<Spread> = (0..rows).map(of_row).collect();
+        FloatImage::from_fn(plane.width, plane.height, |x, y| {
+            let Spread { centre, sigma } = spreads[y % rows];
+            if self.seen[(x, y)] > 0.0 && centre.is_finite() {
+                (plane[(x, y)] - centre as f32) / (sigma as f32).max(floor)
+            } else {
+                0.0
+            }
+        })
+    }
+
+    /// The views' blended colour at a place of the thread.
+    pub fn colour_at(&self, angle: f64, height: f64) -> [f32; 3] {
+        let [x, y] = self.grid.position(angle, height - self.grid.fit.helicoid.rise() * angle);
+        self.colour.each_ref().map(|channel| channel.sample(x, y))
+    }
+
+    pub fn cell_mm(&self) -> f64 {
+        self.grid.cell_mm
+    }
+}
+
+/// Adds what a viewer saw to the `cells` of column `x`, and returns the mean size of its excess there.
+fn add_view(
+    grid: &Grid,
+    x: usize,
+    viewer: &Viewer,
+    appearance: &AppearanceModel,
+    radii: &[f64],
+    cells: &mut [Cell],
+) -> Option<f64> {
+    let angle = grid.angle(x as f32 + 0.5);
+    let extent = grid.extent;
+    let obliquity = Some(viewer.obliquity(angle)).filter(|obliquity| obliquity.abs() < MOST_OBLIQUE)?;
+    let (meridian, usual, slant) =
+        (viewer.meridian(angle), appearance.at(obliquity), (obliquity / MOST_OBLIQUE).powi(2) as f32);
+    let (foot, mut misfit) = (grid.height_of((x, 0)), (0.0, 0.0));
+    let [first, last] = [-viewer.reach, viewer.reach]
+        .map(|aside| (viewer.height + aside).clamp(extent.min, extent.max + grid.cell_mm))
+        .map(|end| (((end - foot) / grid.cell_mm) as usize).min(cells.len()));
+    for ((y, cell), row) in
+        (first..).zip(&mut cells[first..last]).zip((0..appearance.rows).cycle().skip(first % appearance.rows))
+    {
+        let height = foot + y as f64 * grid.cell_mm;
+        let Some(colour) = meridian.colour(grid.radius(radii[row], height), height).filter(|_| extent.contains(height))
+        else {
+            continue;
+        };
+        let excess = Tone::of(colour).against(usual(row, (height - viewer.height) as f32));
+        cell.add(colour, excess, slant);
+        if grid.fit.span.contains(height) {
+            misfit = (misfit.0 + excess.brightness.abs(), misfit.1 + 1.0);
+        }
+    }
+    (misfit.1 > 0.0).then(|| f64::from(misfit.0 / misfit.1))
+}
+
+impl Cell {
+    #[inline]
+    fn add(&mut self, colour: [f32; 3], excess: Tone, slant: f32) {
+        self.views += 1;
+        self.is_faced |= slant < FACING_SLANT;
+        self.brightness += excess.brightness;
+        self.redness += excess.redness;
+        self.residual += excess.brightness.abs();
+        self.squares += excess.brightness * excess.brightness;
+        self.slant = [self.slant[0] + slant, self.slant[1] + slant * slant, self.slant[2] + slant * excess.brightness];
+        let weight = 1.01 - slant;
+        self.colour = [0, 1, 2].map(|channel| self.colour[channel] + weight * colour[channel]);
+        self.colour_weight += weight;
+    }
+}

@@ -1,0 +1,71 @@
+//! Deviation maps of parts that are not judged as threads.
+
+use pitchline_clouds::{Point, thinned};
+use pitchline_heights::Steps;
+use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::pixel_box::PixelBox;
+use pitchline_judge::{Finding, Gap};
+use pitchline_numerics::stats::quantile;
+
+use crate::Exhibits;
+use crate::deviation_map::DeviationMap;
+
+const MOST_DRAWN: usize = 1_000_000;
+
+/// The item whose position is nearest to a finding's.
+fn behind<'a, T>(finding: &Finding, items: &'a [T], position: impl Fn(&T) -> Point) -> Option<&'a T> {
+    let distance = |item: &T| (position(item) - finding.position()).norm();
+    items.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
+}
+
+fn square([x, y]: [f32; 2], side: f32) -> PixelBox {
+    PixelBox::from([x, y, 0.0, 0.0]).grown(side / 2.0)
+}
+
+pub fn of_surface_cloud(points: &[Point], survey: &pitchline_anomalies::Survey, findings: &[Finding]) -> Exhibits {
+    let drawn = thinned(&(0..points.len()).collect::<Vec<_>>(), MOST_DRAWN);
+    let [across, down] = [0, 1].map(|axis| {
+        let mut positions: Vec<f64> =
+            thinned(points, 20_000).iter().map(|point| survey.chart.place(point)[axis]).collect();
+        [0.0002, 0.9998].map(|share| quantile(&mut positions, share))
+    });
+    let sides = [across[1] - across[0], down[1] - down[0]];
+    let cell = (0.3 * sides[0] * sides[1] / drawn.len() as f64).sqrt().max(sides[0].max(sides[1]) / 1200.0).max(1e-9);
+    let at = |point: &Point| {
+        let [x, y, _] = survey.chart.place(point);
+        [((x - across[0]) / cell) as f32, ((y - down[0]) / cell) as f32]
+    };
+    let mut count = FloatImage::filled((sides[0] / cell) as usize + 1, (sides[1] / cell) as usize + 1, 0.0);
+    let mut sum = count.clone();
+    for (index, [x, y]) in drawn.into_iter().map(|index| (index, at(&points[index]))) {
+        if (0.0..count.width as f32).contains(&x) && (0.0..count.height as f32).contains(&y) {
+            count[(x as usize, y as usize)] += 1.0;
+            sum[(x as usize, y as usize)] += survey.deviations[index].distance.clamp(-1e3, 1e3);
+        }
+    }
+    let means = sum.blurred(1.7, 1.7).zip(&count.blurred(1.7, 1.7), |sum, count| sum / count);
+    let deepest = survey.anomalies.iter().map(|anomaly| anomaly.depth).fold(0.0, f64::max);
+    let mut map = DeviationMap::new(&means, [cell; 2], survey.smallest_depth, deepest);
+    survey.holes.iter().for_each(|hole| map.draw_gap(square(at(&hole.centre), (hole.length / cell) as f32)));
+    let bounds = |finding: &Finding| {
+        let anomaly = behind(finding, &survey.anomalies, |anomaly| anomaly.extent.centre)?;
+        PixelBox::around(anomaly.members.iter().map(|&index| at(&points[index])))
+    };
+    let boxes: Vec<PixelBox> = findings.iter().map(|each| bounds(each).unwrap_or([0.0; 4].into()).grown(3.0)).collect();
+    map.into_exhibits(&boxes)
+}
+
+pub fn of_height_map(survey: &pitchline_heights::Survey, steps: Steps, gaps: &[Gap], findings: &[Finding]) -> Exhibits {
+    let depths = survey.flaws.iter().filter_map(|flaw| flaw.depth_and_volume);
+    let deepest = depths.map(|[depth, _]| depth).fold(0.0, f64::max);
+    let mut map = DeviationMap::new(&survey.residuals, [steps.x, steps.y], survey.smallest_depth, deepest);
+    for gap in gaps {
+        let middle = [gap.position.x / steps.x, gap.position.y / steps.y].map(|cells| cells as f32 + 0.5);
+        map.draw_gap(square(middle, (0.7 * gap.length_mm / steps.longer()) as f32));
+    }
+    survey.flaws.iter().for_each(|flaw| map.outline(&flaw.cells));
+    let bounds = |finding: &Finding| {
+        behind(finding, &survey.flaws, |flaw| flaw.extent.centre).map_or([0.0; 4].into(), |flaw| flaw.bounds)
+    };
+    map.into_exhibits(&findings.iter().map(bounds).collect::<Vec<_>>())
+}

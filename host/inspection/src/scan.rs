@@ -1,0 +1,96 @@
+//! From a scan's photos to a verdict on each of its threads.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::Result;
+use pitchline_detectors::photos::{self, Circumstances};
+use pitchline_exhibits::Exhibits;
+use pitchline_judge::{Cause, Evidence, Input, Reason, Specification, judge};
+use pitchline_metrology::fit::Fit;
+use pitchline_results::measurement::{Outcome, RegionOutcome};
+use pitchline_results::recipe::Recipe;
+use pitchline_scan::region::ImageSet;
+use pitchline_scan::scan::Scan;
+use pitchline_vision::{Detector, image_sets};
+
+use crate::{Inspection, thread};
+
+/// What is known of the rig's pin check, beyond what the scan says itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PinStanding {
+    /// A station received the scan while the check stood.
+    Good,
+    /// A station found the check overdue, or a later one failed.
+    InDoubt,
+    /// A rig with no clock gives the time at which its check falls due. The scan is known to be in time only until then.
+    Unknown,
+}
+
+/// What the rig, the station and the files themselves say against the scan.
+fn doubts_about(scan: &Scan, standing: PinStanding) -> Vec<Reason> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64);
+    let about_check = match standing {
+        PinStanding::InDoubt => Some(Cause::CalibrationInDoubt),
+        PinStanding::Unknown if scan.assurance.due_at.is_some_and(|due_at| now > due_at) => {
+            Some(Cause::PinCheckOverdue)
+        }
+        PinStanding::Good | PinStanding::Unknown => None,
+    };
+    let of_rig = scan.assurance.faults.iter().map(|fault| Reason::void(Cause::RigFault(fault.clone())));
+    of_rig.chain(photos::altered_frames(&scan.frames)).chain(about_check.map(Reason::doubt)).collect()
+}
+
+/// `on_step` is told what is about to be done.
+pub fn inspect(
+    scan: &Scan,
+    recipe: &Recipe,
+    standing: PinStanding,
+    on_step: &(dyn Fn(&str) + Sync),
+) -> Result<Inspection> {
+    let specification = Specification { input: Input::Scan, recipe };
+    let mut evidence = Evidence { job: scan.job.clone(), doubts: doubts_about(scan, standing), ..Evidence::default() };
+    // Its network gets ready while the thread is fitted.
+    let detector = scan.image_sets.is_none().then(|| Detector::load(None)).transpose()?;
+    on_step("Fitting the thread to its outlines");
+    let outlines = photos::fit_outlines(&scan.frames);
+    let fits: Vec<Fit> = outlines.iter().map(|each| each.fit).collect();
+    let sets = match detector.filter(|_| !fits.is_empty()) {
+        None => scan.image_sets.clone().unwrap_or_default(),
+        Some(detector) => {
+            on_step("Marking suspect regions");
+            image_sets(&detector, &scan.frames)?
+        }
+    };
+    // A region is undecided until it has been followed up.
+    let unresolved = |sets: &[ImageSet]| sets.iter().map(|set| RegionOutcome::of(set, Outcome::Undecided)).collect();
+    if fits.is_empty() {
+        evidence.regions = unresolved(&sets);
+    }
+
+    let mut threads = Vec::new();
+    for (index, outlines) in outlines.iter().enumerate() {
+        on_step("Checking the whole surface");
+        let is_own = |set: &&ImageSet| thread::nearest(&fits, &set.position_mm.into()) == Some(index);
+        let sets: &Vec<ImageSet> = &sets.iter().filter(is_own).cloned().collect();
+        let circumstances =
+            Circumstances { sets, pin_check: scan.assurance.check, is_reddish: recipe.reddish_finish, on_step };
+        let (mut observed, mut surface) = photos::examine(&scan.frames, outlines, circumstances);
+        evidence.regions.extend(surface.regions.take().unwrap_or_else(|| unresolved(sets)));
+        thread::enter(&mut evidence, specification, &mut observed, false);
+        threads.push((observed, surface));
+    }
+    let judgement = judge(specification, evidence);
+
+    let mut exhibits = Exhibits::for_defects(judgement.findings.len());
+    let mut rebuilt = Vec::new();
+    for (index, (observed, surface)) in threads.into_iter().enumerate() {
+        let findings = thread::findings_on(&fits, index, &judgement.findings);
+        for &(number, finding) in &findings {
+            exhibits.defects[number] =
+                pitchline_exhibits::show_in_frames(finding, &observed.fit.helicoid, &surface.viewers);
+        }
+        exhibits.surfaces.push(pitchline_exhibits::of_photos(&observed, &surface.map, &surface.gaps, &findings));
+        rebuilt.extend(surface.rebuilt);
+    }
+    Ok(Inspection { judgement, exhibits, rebuilt: Some(rebuilt) })
+}

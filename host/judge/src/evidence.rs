@@ -1,0 +1,30 @@
+//! All that the detectors have learnt about one part.
+
+use pitchline_numerics::interval::Interval;
+use pitchline_results::measurement::RegionOutcome;
+use pitchline_results::thread::Thread;
+use pitchline_scan::manifest::Job;
+
+use crate::{Coverage, Findings, Note, Reason};
+
+#[derive(Default)]
+pub struct Evidence {
+    pub job: Job,
+    pub threads: Vec<ThreadEvidence>,
+    /// For a part that is not judged as a thread.
+    pub surface: Coverage,
+    pub findings: Findings,
+    /// What the detectors could not settle, and the faults of the input itself.
+    pub doubts: Vec<Reason>,
+    pub notes: Vec<Note>,
+    pub regions: Vec<RegionOutcome>,
+}
+
+pub struct ThreadEvidence {
+    /// As measured. The judge names it and adds its checks.
+    pub thread: Thread,
+    /// From turn to turn and from direction to direction.
+    pub major_diameter: Interval,
+    pub smallest_pitch_diameter: f64,
+    pub coverage: Coverage,
+}

@@ -1,0 +1,59 @@
+//! The part beyond the span, in thin slices across its axis.
+
+use pitchline_numerics::stats::{median, quantile};
+
+use super::Beyond;
+use crate::helicoid::HelicalCoordinates;
+
+/// In pitches.
+const THICKNESS: f64 = 0.125;
+/// A slice with less than this share of a thread slice's observations is empty.
+const LEAST_SHARE: f64 = 0.12;
+
+/// Distances count outwards from the span's end.
+pub struct Slice {
+    pub from: f64,
+    /// The distance of its outermost observation.
+    pub to: f64,
+    pub top: f64,
+    /// How much its radius varies between the thread's root and crest.
+    pub relief: f64,
+    /// The median distance and radius of what lies below the fitted thread, and of what lies above it.
+    pub sunk: Option<[f64; 2]>,
+    pub raised: Option<[f64; 2]>,
+}
+
+/// Those that are not empty, outwards.
+pub fn slices(beyond: &Beyond, places: &[HelicalCoordinates]) -> Vec<Slice> {
+    let fit = beyond.fit;
+    let helicoid = &fit.helicoid;
+    let thickness = THICKNESS * helicoid.pitch();
+    let in_span = places.iter().filter(|place| fit.span.contains(place.height)).count();
+    let fewest = (LEAST_SHARE * in_span as f64 * thickness / fit.span.width()).max(4.0);
+    let mut members: Vec<Vec<&HelicalCoordinates>> = vec![Vec::new(); (super::REACH / THICKNESS) as usize];
+    for place in places.iter().filter(|place| beyond.distance(place.height) >= 0.0) {
+        if let Some(slice) = members.get_mut((beyond.distance(place.height) / thickness) as usize) {
+            slice.push(place);
+        }
+    }
+    let slice = |(index, members): (usize, &Vec<&HelicalCoordinates>)| {
+        let mut radii: Vec<f64> = members.iter().map(|place| place.radius).collect();
+        let mut distances: Vec<f64> = members.iter().map(|place| beyond.distance(place.height)).collect();
+        let [bottom, top] = [0.04, 0.96].map(|share| quantile(&mut radii, share));
+        let in_thread = |radius: f64| radius.clamp(helicoid.minor_radius(), helicoid.major_radius());
+        let off_thread = |side: f64| {
+            let off = || members.iter().filter(move |place| side * place.distance > 0.5 * fit.smallest_depth());
+            let distance = median(off().map(|place| beyond.distance(place.height)));
+            (off().count() >= 4).then(|| [distance, median(off().map(|place| place.radius))])
+        };
+        Slice {
+            from: index as f64 * thickness,
+            to: quantile(&mut distances, 0.98),
+            top,
+            relief: in_thread(top) - in_thread(bottom),
+            sunk: off_thread(-1.0),
+            raised: off_thread(1.0),
+        }
+    };
+    members.iter().enumerate().filter(|(_, members)| members.len() as f64 >= fewest).map(slice).collect()
+}

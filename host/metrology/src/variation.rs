@@ -1,0 +1,177 @@
+//! How a thread departs from the perfect, straight helicoid that fits it best: along its axis, around it, and across
+//! the tooth.
+
+use std::collections::BTreeMap;
+use std::f64::consts::{PI, TAU};
+
+use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{quantile, robust_fit};
+use rayon::prelude::*;
+
+use crate::fit::{Fit, SMALLEST_DEPTH};
+use crate::helicoid::{HelicalCoordinates, TaperAndLobing};
+
+/// A turn's crest or flank, or a sector's, is measured from this many observations.
+const FEWEST: usize = 12;
+/// A band of the profile is compared with far smaller departures, and so needs more.
+const FEWEST_IN_BAND: usize = 40;
+const SECTORS: usize = 8;
+const BANDS: f64 = 48.0;
+/// Offsets from the crest's middle, in pitches: the crest, the straight part of a flank, and the root.
+const CREST: f64 = 0.04;
+const FLANK: std::ops::Range<f64> = 0.15..0.35;
+const ROOT: f64 = 0.47;
+/// Rolling folds the crest's two lips together, and leaves a seam between them that is up to this wide.
+const SEAM: f64 = 0.06;
+/// The least departure of every tooth that counts, in pitches.
+const FAINTEST_DIE_MARK: f64 = 0.015;
+
+/// Diameters are differences from the fitted ones at the span's middle, in millimetres.
+pub struct Variation {
+    /// Both from turn to turn and from direction to direction.
+    pub pitch_diameter: Interval,
+    pub major_diameter: Interval,
+    pub taper: f64,
+    pub roundness: f64,
+    /// Measured at the roots' middle, since a root need not have the model's shape. `None` if they were not seen.
+    pub minor_diameter: Option<f64>,
+    /// The root mean square by which the mean tooth leaves the fitted profile.
+    pub profile_misfit: f64,
+    /// The middle heights of the turns on which the crest, or a flank, has too few observations.
+    pub turns_without_crest: Vec<f64>,
+    pub turns_without_flanks: Vec<f64>,
+}
+
+/// A line along which every tooth leaves the fitted profile.
+#[derive(Clone, Copy, Debug)]
+pub struct ProfileFault {
+    pub offset: f64,
+    /// Positive for raised metal.
+    pub height: f64,
+}
+
+/// The median distance from the surface in each group that has `fewest` places. `group` gives `None` for a place that
+/// is in none.
+fn medians<Group: Ord>(
+    fit: &Fit,
+    places: &[HelicalCoordinates],
+    fewest: usize,
+    group: impl Fn(&HelicalCoordinates) -> Option<Group>,
+) -> BTreeMap<Group, f64> {
+    let is_on_thread = |place: &&HelicalCoordinates| {
+        fit.span.contains(place.height) && place.distance.abs() < 0.2 * fit.helicoid.pitch()
+    };
+    let mut groups: BTreeMap<Group, Vec<f64>> = BTreeMap::new();
+    for place in places.iter().filter(is_on_thread) {
+        if let Some(group) = group(place) {
+            groups.entry(group).or_default().push(place.distance);
+        }
+    }
+    groups.retain(|_, distances| distances.len() >= fewest);
+    groups.into_iter().map(|(group, mut distances)| (group, quantile(&mut distances, 0.5))).collect()
+}
+
+/// Across the tooth. Roots may have any shape, so only crests and flanks count.
+fn by_band(fit: &Fit, places: &[HelicalCoordinates]) -> BTreeMap<i32, f64> {
+    let pitch = fit.helicoid.pitch();
+    let band = |place: &HelicalCoordinates| {
+        (place.offset.abs() < 0.37 * pitch).then(|| (place.offset / pitch * BANDS).round() as i32)
+    };
+    medians(fit, places, FEWEST_IN_BAND, band)
+}
+
+/// The places with their distances from a thread that lacks this part of its form error.
+fn restored(fit: &Fit, places: &[HelicalCoordinates], form_error: TaperAndLobing) -> Vec<HelicalCoordinates> {
+    let restore = |place: &HelicalCoordinates| {
+        let direction = [place.angle.cos(), place.angle.sin()];
+        let radius = place.radius + form_error.at(direction, place.height - fit.span.middle());
+        HelicalCoordinates { distance: fit.helicoid.profile.distance(place.offset, radius), ..*place }
+    };
+    places.par_iter().map(restore).collect()
+}
+
+/// How much larger the pitch radius is in each group that shows both flanks.
+fn pitch_radii(
+    fit: &Fit,
+    places: &[HelicalCoordinates],
+    group: impl Fn(&HelicalCoordinates) -> usize,
+) -> BTreeMap<usize, f64> {
+    let on_flank = |place: &HelicalCoordinates| {
+        let is_upper = place.offset > 0.0;
+        FLANK.contains(&(place.offset.abs() / fit.helicoid.pitch())).then(|| (group(place), is_upper))
+    };
+    let flanks = medians(fit, places, FEWEST, on_flank);
+    let radius = |&(group, _): &(usize, bool)| {
+        let mean_distance = (flanks.get(&(group, false))? + flanks.get(&(group, true))?) / 2.0;
+        Some((group, mean_distance * fit.helicoid.profile.flank_lever()))
+    };
+    flanks.keys().filter_map(radius).collect()
+}
+
+fn range_with_zero(values: impl IntoIterator<Item = f64>) -> Interval {
+    values.into_iter().fold(Interval::at(0.0), |range, value| range.union(&Interval::at(value)))
+}
+
+impl Variation {
+    pub fn of(fit: &Fit, places: &[HelicalCoordinates]) -> Self {
+        let pitch = fit.helicoid.pitch();
+        // Taper is put back alone, and so are the lobes, or each would show in the other's groups.
+        let taper = TaperAndLobing { lobes: [0.0; 4], ..fit.helicoid.form_error };
+        let lobes = TaperAndLobing { taper: 0.0, ..fit.helicoid.form_error };
+        let tapered = restored(fit, places, taper);
+        let lobed = restored(fit, places, lobes);
+
+        let turns = (fit.span.width() / pitch).floor().max(1.0);
+        let turn = |place: &HelicalCoordinates| ((place.height - fit.span.min) / fit.span.width() * turns) as usize;
+        let radius_by_turn = pitch_radii(fit, &tapered, turn);
+        let on_crest = |place: &HelicalCoordinates| (place.offset.abs() < CREST * pitch).then(|| turn(place));
+        let crest_by_turn = medians(fit, &tapered, FEWEST, on_crest);
+        let turns_without = |measured: &BTreeMap<usize, f64>| {
+            let lacking = (0..turns as usize).filter(|turn| !measured.contains_key(turn));
+            lacking.map(|turn| fit.span.min + (turn as f64 + 0.5) / turns * fit.span.width()).collect()
+        };
+        let along_axis: Vec<([f64; 2], f64)> =
+            radius_by_turn.iter().map(|(&turn, radius)| ([1.0, turn as f64 / turns], 2.0 * radius)).collect();
+
+        let sector = |place: &HelicalCoordinates| ((place.angle + PI) / TAU * SECTORS as f64) as usize % SECTORS;
+        let radius_by_sector = pitch_radii(fit, &lobed, sector);
+        let across = |(sector, radius): (&usize, &f64)| Some(radius + radius_by_sector.get(&(sector + SECTORS / 2))?);
+        let ovality = range_with_zero(radius_by_sector.iter().filter_map(across));
+        let diameters = |radii: &BTreeMap<usize, f64>| {
+            let by_turn = range_with_zero(radii.values().map(|radius| 2.0 * radius));
+            Interval { min: by_turn.min + ovality.min, max: by_turn.max + ovality.max }
+        };
+        // A lobe may peak between two outlines, where only the model has it.
+        let angles = (0..72).map(|step| f64::from(step) * TAU / 72.0);
+        let fitted_radii = angles.map(|angle| lobes.at([angle.cos(), angle.sin()], 0.0));
+
+        let in_root = |place: &HelicalCoordinates| (place.offset.abs() > ROOT * pitch).then_some(());
+        let bands = by_band(fit, places);
+        let squares: f64 = bands.values().map(|distance| distance * distance).sum();
+        Self {
+            pitch_diameter: diameters(&radius_by_turn),
+            major_diameter: diameters(&crest_by_turn),
+            taper: robust_fit(&along_axis).map_or(0.0, |([_, slope], _)| slope),
+            roundness: range_with_zero(radius_by_sector.values().copied().chain(fitted_radii)).width(),
+            minor_diameter: medians(fit, places, FEWEST, in_root).get(&()).map(|distance| 2.0 * distance),
+            profile_misfit: (squares / bands.len().max(1) as f64).sqrt(),
+            turns_without_crest: turns_without(&crest_by_turn),
+            turns_without_flanks: turns_without(&radius_by_turn),
+        }
+    }
+}
+
+/// The largest departure that all teeth share, such as a damaged die leaves. Comparing tooth with tooth cannot show it.
+pub fn profile_fault(fit: &Fit, places: &[HelicalCoordinates]) -> Option<ProfileFault> {
+    let pitch = fit.helicoid.pitch();
+    let is_fault = |fault: &ProfileFault| {
+        let from_crest = fault.offset.abs() / pitch;
+        // What stands at the foot of the flanks is oil or dirt, which the roots' own diameter judges.
+        let is_deposit = fault.height > 0.0 && from_crest > 0.28;
+        let faintest = if from_crest < SEAM { SMALLEST_DEPTH } else { FAINTEST_DIE_MARK };
+        !is_deposit && fault.height.abs() > (faintest * pitch).max(fit.noise)
+    };
+    let bands = by_band(fit, places).into_iter();
+    let departures = bands.map(|(band, height)| ProfileFault { offset: f64::from(band) / BANDS * pitch, height });
+    departures.filter(is_fault).max_by(|a, b| a.height.abs().total_cmp(&b.height.abs()))
+}

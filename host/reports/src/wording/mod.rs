@@ -1,0 +1,102 @@
+//! Puts a judgement into words. No other code words a verdict, and none reads these sentences.
+
+mod notes;
+mod reasons;
+
+use pitchline_judge::{Judgement, Reason};
+use pitchline_results::defect::{Defect, DefectName};
+use pitchline_results::measurement::{FORMAT_VERSION, Measurement, ReasonDetail};
+use pitchline_results::requirement::{Check, Status};
+use pitchline_results::thread::EndKind;
+
+/// The judgement as report.json holds it.
+pub fn measurement(judgement: &Judgement) -> Measurement {
+    let detail = |reason: &Reason| {
+        let (message, action) = reasons::words(reason, judgement.input);
+        ReasonDetail {
+            code: reason.cause.code().to_owned(),
+            verdict: reason.weight.verdict(),
+            check: reason.check,
+            position_mm: reason.position.map(Into::into),
+            message,
+            action,
+        }
+    };
+    let reason_details: Vec<ReasonDetail> = judgement.reasons.iter().map(detail).collect();
+    // What to do with a failed part goes without saying.
+    let sentence = |detail: &ReasonDetail| match detail.action.as_str() {
+        reasons::REJECT => detail.message.clone(),
+        action => format!("{}: {action}", detail.message),
+    };
+    let mut threads = judgement.threads.iter().cloned();
+    Measurement {
+        format_version: FORMAT_VERSION,
+        verdict: judgement.verdict,
+        reasons: reason_details.iter().map(sentence).collect(),
+        reason_details,
+        notes: judgement.notes.iter().map(notes::words).collect(),
+        required_checks: judgement.checks.clone(),
+        job: judgement.job.clone(),
+        thread: threads.next(),
+        other_threads: threads.collect(),
+        defects: judgement.findings.iter().map(|finding| finding.defect.clone()).collect(),
+        regions: judgement.regions.clone(),
+    }
+}
+
+/// For one, and for several.
+fn names(name: DefectName) -> [&'static str; 2] {
+    match name {
+        DefectName::MissingTooth => ["missing tooth", "missing teeth"],
+        DefectName::StrippedThread => ["stretch of stripped thread", "stretches of stripped thread"],
+        DefectName::Scratch => ["scratch", "scratches"],
+        DefectName::Corrosion => ["patch of corrosion", "patches of corrosion"],
+        DefectName::Crack => ["crack", "cracks"],
+        DefectName::Nick => ["nick", "nicks"],
+        DefectName::Burr => ["burr", "burrs"],
+        DefectName::FilledGroove => ["filled groove", "filled grooves"],
+        DefectName::Dent => ["dent", "dents"],
+        DefectName::Wear => ["worn crest", "worn crests"],
+        DefectName::DieMark => ["die mark", "die marks"],
+        DefectName::Pit => ["pit", "pits"],
+        DefectName::Bump => ["bump", "bumps"],
+        DefectName::Chip => ["chip", "chips"],
+        DefectName::Distortion => ["distortion", "distortions"],
+    }
+}
+
+pub fn defect_name(defect: &Defect) -> &'static str {
+    match defect.name {
+        None => defect.kind.label(),
+        Some(DefectName::StrippedThread) => "stripped thread",
+        Some(DefectName::Corrosion) => "corrosion",
+        Some(name) => names(name)[0],
+    }
+}
+
+pub fn check_name(check: Check) -> &'static str {
+    if check == Check::EndForm { "end form" } else { check.key() }
+}
+
+pub fn status_name(status: Status) -> &'static str {
+    match status {
+        Status::Held => "held",
+        Status::Undecided => "undecided",
+        Status::NotRun => "not run",
+        Status::Failed => "failed",
+        Status::Waived => "waived",
+    }
+}
+
+pub fn end_name(kind: EndKind) -> &'static str {
+    match kind {
+        EndKind::Cropped => "leaves the view",
+        EndKind::LeadIn => "lead-in",
+        EndKind::BluntStart => "blunt start",
+        EndKind::RunOut => "run-out",
+        EndKind::Undercut => "undercut",
+        EndKind::Shank => "shank",
+        EndKind::Damaged => "damaged",
+        EndKind::Unrecognised => "not recognised",
+    }
+}
