@@ -57,6 +57,24 @@ fn holes_and_scratches_are_marked_point_by_point_and_sized() {
 }
 
 #[test]
+fn a_patch_with_no_points_is_undecided_unless_the_recipe_waives_the_surface() {
+    let random = &mut StdRng::seed_from_u64(33);
+    let on_rod = |[turn, along]: [f64; 2]| {
+        let (sin, cos) = (std::f64::consts::TAU * turn).sin_cos();
+        Point::new(5.0 * cos, 5.0 * sin, 20.0 * along)
+    };
+    let mut points: Vec<Point> = (0..80_000).map(|_| on_rod(random.random())).collect();
+    assert_eq!(judge(saved(&points).path(), "anomalies cloud.ply").verdict, Verdict::Pass);
+    let hole = on_rod([0.3, 0.6]);
+    points.retain(|point| (point - hole).norm() > 1.2);
+    let folder = saved(&points);
+    let reason = &judge(folder.path(), "anomalies cloud.ply").reason_details[0];
+    assert!(reason.code == "not_seen" && (Point::from(reason.position_mm.unwrap()) - hole).norm() < 0.5, "{reason:?}");
+    fs::write(folder.path().join("part.toml"), "waive = ['surface']").unwrap();
+    assert_eq!(judge(folder.path(), "anomalies cloud.ply --recipe part.toml").verdict, Verdict::Pass);
+}
+
+#[test]
 fn haze_and_a_few_points_are_undecided() {
     let random = &mut StdRng::seed_from_u64(32);
     let haze: Vec<Point> = (0..20_000).map(|_| Point::from(random.random::<[f64; 3]>()) * 20.0).collect();

@@ -26,7 +26,7 @@ fn faults_that_no_comparison_of_teeth_shows_still_fail() {
         &[
             (|bench| bench.part.form.lobing = 0.05, "virtual pitch diameter"),
             (|bench| bench.part.pitch *= 1.008, "virtual pitch diameter"),
-            (|bench| bench.part.form.die_mark = 0.1, "other defect"),
+            (|bench| bench.part.form.die_mark = 0.1, "die mark"),
         ],
     );
 }

@@ -1,7 +1,10 @@
 //! The `pitchline` program as its users run it, on input from the twin.
 
 mod anomalies;
+#[path = "../benchmarks/attack/case/mod.rs"]
+mod attack;
 mod clouds;
+mod evidence;
 mod faults;
 mod labels;
 mod outputs;

@@ -75,7 +75,7 @@ fn a_long_thread_is_stitched_from_stations_and_its_length_judged() {
     assert_measured(&measurement, &part, 0.005);
     let length = |mm: f64| format!("thread_length_mm = {mm}\n[accept]\nmissing_tooth_depth_mm = 2");
     assert_verdicts(folder.path(), &[(&length(15.5), Pass, ""), (&length(17.5), Fail, "recipe needs 17.5")]);
-    assert_verdicts(stored(&SOUND_SCAN).path(), &[(&length(15.5), Undecided, "more stations")]);
+    assert_verdicts(stored(&SOUND_SCAN).path(), &[(&length(15.5), Undecided, "more of its length")]);
 }
 
 #[test]

@@ -151,3 +151,13 @@ fn tiny_and_shapeless_maps_are_undecided() {
         assert_ne!(judge(folder.path(), "surface map.png --xy-step 0.1 --z-step 0.001").verdict, Verdict::Pass);
     }
 }
+
+#[test]
+fn a_flat_map_passes_unless_it_is_smaller_than_a_defect() {
+    let (folder, random) = (tempdir().unwrap(), &mut StdRng::seed_from_u64(42));
+    let flat = ImageBuffer::from_fn(300, 300, |_, _| Luma([1000u16 + random.random_range(0..3)]));
+    flat.save(folder.path().join("map.png")).unwrap();
+    assert_eq!(judge(folder.path(), "surface map.png --xy-step 0.01 --z-step 0.0002").verdict, Verdict::Pass);
+    let in_metres = judge(folder.path(), "surface map.png --xy-step 0.00001 --z-step 0.0000002");
+    assert_eq!((in_metres.verdict, &in_metres.reason_details[0].code[..]), (Verdict::Undecided, "check_not_run"));
+}

@@ -3,6 +3,9 @@
 use std::fs;
 use std::process::Command;
 
+use image::RgbImage;
+use image::imageops::{self, FilterType};
+use pitchline_imaging::intake::{Photo, encode_jpeg};
 use pitchline_numerics::units::{Millimetres, Radians};
 use pitchline_optics::camera::{Calibration, Intrinsics};
 use pitchline_scan::region::DefectKind;
@@ -12,6 +15,7 @@ use pitchline_twin::finish::Finish;
 use pitchline_twin::part::{Part, Spot};
 use pitchline_twin::render::render;
 use pitchline_twin::studio::{Lights, Studio};
+use pitchline_vision::Detector;
 use rand::prelude::*;
 
 use crate::support::*;
@@ -65,4 +69,54 @@ fn detect_draws_its_marks_and_takes_class_names_from_a_users_model() {
     assert!(fs::read(folder.path().join("marked/part-marked.jpg")).unwrap().starts_with(&[0xff, 0xd8]));
     assert!(detect_with(&[("detect", "follow")]).contains("its task is follow"));
     assert!(detect_with(&[("'corrosion'", "'a', 3: 'b'")]).contains("not a box and 4 class scores"));
+}
+
+/// A picture of any shape: noise, stripes at any slant, a screw that tapers to a point, or a piece of a real thread.
+fn any_picture(thread: &RgbImage, random: &mut StdRng) -> RgbImage {
+    let [width, height] = [(); 2].map(|()| 400f32.powf(random.random()) as u32 + random.random_range(0..2) * 100);
+    let (sin, cos) = random.random_range(0.0..6.3f32).sin_cos();
+    let pitch = 80f32.powf(random.random_range(0.1..1.0));
+    let [radius, taper, depth] = [90.0, 0.4, 30.0].map(|most: f32| most * random.random::<f32>());
+    let [ground, metal]: [u8; 2] = random.random();
+    let kind = random.random_range(0..5);
+    if kind == 0 {
+        let [left, top] = [(); 2].map(|()| random.random_range(0..200));
+        return imageops::resize(
+            &*imageops::crop_imm(thread, left, top, 256, 256),
+            width,
+            height,
+            FilterType::Triangle,
+        );
+    }
+    let mut level = |x: u32, y: u32| {
+        let [right, down] = [x as f32 - width as f32 / 2.0, y as f32 - height as f32 / 2.0];
+        let [along, across] = [right * cos + down * sin, down * cos - right * sin];
+        let tooth = ((along + 0.1 * across) / pitch).rem_euclid(1.0);
+        let is_metal = across.abs() < radius - taper * along + depth * (tooth - 0.5).abs();
+        let shaded = (f32::from(metal) * (0.4 + 0.6 * tooth)) as u8;
+        [random.random(), shaded, if is_metal { metal } else { ground }, if is_metal { shaded } else { ground }]
+            [kind - 1]
+    };
+    RgbImage::from_fn(width, height, |x, y| [level(x, y); 3].into())
+}
+
+#[test]
+fn any_picture_is_searched_and_its_marks_lie_in_it() {
+    let detector = Detector::load(None).unwrap();
+    let thread = Photo::decode(&rusty_photo(), "part").unwrap();
+    let mut threads = 0;
+    for seed in 0..300 {
+        let picture = any_picture(thread.pixels(), &mut StdRng::seed_from_u64(seed));
+        let detection = detector.detect(&Photo::decode(&encode_jpeg(&picture, 90).unwrap(), "any").unwrap()).unwrap();
+        threads += usize::from(detection.thread.is_some());
+        for mark in detection.marks {
+            let [left, top, width, height] = <[f32; 4]>::from(mark.region.bounds);
+            let is_inside = left + width > 0.0
+                && top + height > 0.0
+                && left < picture.width() as f32
+                && top < picture.height() as f32;
+            assert!(is_inside, "{seed}: {:?} in {:?}", mark.region, picture.dimensions());
+        }
+    }
+    assert!(threads > 10, "only {threads} pictures reached the search itself");
 }

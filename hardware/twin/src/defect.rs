@@ -1,10 +1,11 @@
-//! Damage of known size: broken teeth, scratches and rust.
+//! Damage of known size: broken teeth, gouges, cracks, scratches and rust.
 
 use std::f32::consts::TAU;
 
 use pitchline_scan::region::DefectKind;
 use rand::prelude::*;
 
+use crate::form::dome;
 use crate::part::{Part, Spot, nearest};
 use crate::texture::{noise, ramp};
 
@@ -28,6 +29,10 @@ pub enum Shape {
     /// A piece broken from a tooth. `length` is the arc at the major radius over which more than half of `depth`
     /// is lost, `wall` is each end's half-width, and `bowl` is the share by which the floor rises towards the ends.
     Notch { length: f32, depth: f32, wall: f32, bowl: f32 },
+    /// A round hollow, anywhere on the profile.
+    Gouge { reach: f32, depth: f32 },
+    /// A narrow, dark groove across the teeth. `length` is along the axis, and it bends aside by `bow` at its ends.
+    Crack { length: f32, width: f32, depth: f32, bow: f32 },
     /// A line of bared metal, too shallow to change the outline. `slant` is its angle to the helix.
     Scratch { length: f32, width: f32, slant: f32 },
     /// A patch on the pitch cylinder. Its outline is an ellipse whose radius waves by `lobes` (amplitude, phase).
@@ -97,13 +102,29 @@ impl Defect {
         }
     }
 
+    /// A crack of one to four pitches.
+    pub fn crack(part: &Part, centre: Spot, random: &mut impl Rng) -> Self {
+        let mut pitches = |low: f32, high: f32| part.pitch * random.random_range(low..high);
+        let shape = Shape::Crack {
+            length: pitches(1.2, 4.0),
+            width: pitches(0.04, 0.08),
+            depth: pitches(0.08, 0.2),
+            bow: pitches(-0.1, 0.1),
+        };
+        let shear = random.random_range(-0.2..0.2) / part.pitch_radius;
+        let colour = part.finish.colour.map(|level| 0.12 * level);
+        Self { centre, shape, colour, mottle: 0.1, dent_lean: None, shear }
+    }
+
     /// Scales the outline by `share`, and a notch's depth by its square.
     pub fn shrink(&mut self, share: f32) {
         match &mut self.shape {
             Shape::Notch { length, depth, wall, .. } => {
                 (*length, *wall, *depth) = (*length * share, *wall * share, *depth * share * share)
             }
-            Shape::Scratch { length, .. } => *length *= share,
+            Shape::Scratch { length, .. } | Shape::Crack { length, .. } | Shape::Gouge { reach: length, .. } => {
+                *length *= share
+            }
             Shape::Rust { half_length, half_width, .. } => {
                 (*half_length, *half_width) = (*half_length * share, *half_width * share)
             }
@@ -113,6 +134,7 @@ impl Defect {
     pub fn kind(&self) -> DefectKind {
         match self.shape {
             Shape::Notch { .. } => DefectKind::MissingTooth,
+            Shape::Gouge { .. } | Shape::Crack { .. } => DefectKind::Other,
             Shape::Scratch { .. } => DefectKind::Scratch,
             Shape::Rust { .. } => DefectKind::Corrosion,
         }
@@ -127,9 +149,32 @@ impl Defect {
         (turn - self.shear * across, across)
     }
 
-    /// How far a notch's floor lies below the crest here.
+    /// How far inside a crack's edges a spot lies.
+    #[inline]
+    fn within_crack(&self, part: &Part, spot: Spot) -> f32 {
+        let Shape::Crack { length, width, bow, .. } = self.shape else { return f32::MIN };
+        let (turn, across) = self.offset(part, spot);
+        let aside = turn * part.pitch_radius - bow * (2.0 * across / length).powi(2);
+        (width / 2.0 - aside.abs()).min(length / 2.0 - across.abs())
+    }
+
+    /// How far the floor of a notch, a gouge or a crack lies below the crest here.
     #[inline]
     pub fn loss(&self, part: &Part, spot: Spot) -> Option<f32> {
+        let hollow = match self.shape {
+            Shape::Notch { .. } => return self.notch_loss(part, spot),
+            Shape::Gouge { reach, depth } => {
+                let (turn, across) = self.offset(part, spot);
+                depth * dome(((turn * part.pitch_radius).powi(2) + across * across) / (reach * reach))
+            }
+            Shape::Crack { width, depth, .. } => depth * (4.0 * self.within_crack(part, spot) / width).min(1.0),
+            Shape::Scratch { .. } | Shape::Rust { .. } => return None,
+        };
+        (hollow > 0.0).then(|| part.major_radius - part.intact_radius(spot) + hollow)
+    }
+
+    #[inline]
+    fn notch_loss(&self, part: &Part, spot: Spot) -> Option<f32> {
         let Shape::Notch { length, depth, wall, bowl } = self.shape else { return None };
         let (turn, across) = self.offset(part, spot);
         let (along, half) = ((turn * part.major_radius).abs(), length / 2.0);
@@ -146,7 +191,8 @@ impl Defect {
     pub fn cover(&self, part: &Part, spot: Spot, blur: f32) -> f32 {
         let (turn, across) = self.offset(part, spot);
         match self.shape {
-            Shape::Notch { .. } => self
+            Shape::Crack { .. } => ramp(self.within_crack(part, spot), blur),
+            Shape::Notch { .. } | Shape::Gouge { .. } => self
                 .loss(part, spot)
                 .map_or(0.0, |loss| ramp(part.intact_radius(spot) - part.major_radius + loss - blur, blur)),
             Shape::Scratch { length, width, slant } => {

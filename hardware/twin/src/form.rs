@@ -16,6 +16,10 @@ pub struct Form {
     pub taper_pivot: f32,
     /// The amplitude of three lobes, which leave every diameter as it was.
     pub lobing: f32,
+    /// How far the helix wanders to either side of its course, once a turn.
+    pub drunkenness: f32,
+    /// The root's radius, in pitches.
+    pub root_arc: f32,
     /// The depth of a groove along the middle of every upper flank.
     pub die_mark: f32,
     /// How deep oil stands in the roots.
@@ -44,6 +48,9 @@ impl Default for Form {
             taper: 0.0,
             taper_pivot: 0.0,
             lobing: 0.0,
+            drunkenness: 0.0,
+            // A sixth of the fundamental triangle's height, as in ISO 68-1.
+            root_arc: 3f32.sqrt() / 12.0,
             die_mark: 0.0,
             oil: 0.0,
             burr,
@@ -54,25 +61,37 @@ impl Default for Form {
 
 /// 1 at zero, falling smoothly to 0 where the square is 1.
 #[inline(always)]
-fn dome(square: f32) -> f32 {
+pub(crate) fn dome(square: f32) -> f32 {
     (1.0 - square).max(0.0).powi(2)
 }
 
-impl Form {
-    /// What this form adds to the radius, at a spot that lies `offset` pitches above a crest of the given radius.
+/// Nearly the cosine of so many turns.
+#[inline(always)]
+pub(crate) fn wave(turns: f32) -> f32 {
+    let from_peak = (turns - nearest(turns)).abs();
+    1.0 - from_peak * from_peak * (24.0 - 32.0 * from_peak)
+}
+
+impl Burr {
+    /// What it adds at a spot, on a part of the given radius.
     #[inline(always)]
-    pub fn relief(&self, spot: Spot, offset: f32, radius: f32) -> f32 {
-        let cycles = |turns: f32| turns - nearest(turns);
-        let from_lobe = cycles(3.0 * spot.angle / TAU).abs();
-        let lobes = 1.0 - from_lobe * from_lobe * (24.0 - 32.0 * from_lobe);
-        let Burr { centre, height, reach } = self.burr;
-        let from_burr =
-            (cycles((spot.angle - centre.angle) / TAU) * TAU * radius).powi(2) + (spot.height - centre.height).powi(2);
-        self.taper * (spot.height - self.taper_pivot) + self.lobing * lobes + height * dome(from_burr / (reach * reach))
+    pub fn relief(&self, spot: Spot, radius: f32) -> f32 {
+        let turns = (spot.angle - self.centre.angle) / TAU;
+        let around = (turns - nearest(turns)) * TAU * radius;
+        let along = spot.height - self.centre.height;
+        self.height * dome((around * around + along * along) / (self.reach * self.reach))
+    }
+}
+
+impl Form {
+    /// What this form adds to the thread's radius, at a spot that lies `offset` pitches above a crest.
+    #[inline(always)]
+    pub fn relief(&self, spot: Spot, offset: f32) -> f32 {
+        self.taper * (spot.height - self.taper_pivot) + self.lobing * wave(3.0 * spot.angle / TAU)
             - self.die_mark * dome(((offset - 0.25) / DIE_MARK_REACH).powi(2))
     }
 
-    /// The most that `relief` adds, within `length` of the tip.
+    /// The most that the form and its burr add, within `length` of the tip.
     pub fn most_relief(&self, length: f32) -> f32 {
         self.taper.abs() * length + self.lobing + self.burr.height
     }

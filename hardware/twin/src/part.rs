@@ -8,10 +8,9 @@ use pitchline_threads::{Hand, Size};
 use rand::prelude::*;
 
 use crate::defect::{Defect, Shape};
+use crate::ends::Ends;
 use crate::finish::Finish;
-use crate::form::Form;
-
-const SQRT_3: f32 = 1.732_050_8;
+use crate::form::{Form, wave};
 
 /// Lengths are millimetres.
 #[derive(Clone, Debug)]
@@ -29,6 +28,7 @@ pub struct Part {
     pub crest_arc: f32,
     /// The radius that the chamfer gains for each millimetre from the tip, at most 1.
     pub chamfer_slope: f32,
+    pub ends: Ends,
     pub form: Form,
     pub finish: Finish,
     pub defects: Vec<Defect>,
@@ -99,6 +99,7 @@ impl Part {
             thread_length: 40.0 * pitch,
             crest_arc: 0.0,
             chamfer_slope: 1.0,
+            ends: Ends::default(),
             form: Form::default(),
             finish,
             defects: Vec::new(),
@@ -107,10 +108,9 @@ impl Part {
         }
     }
 
-    /// The root is an arc of a sixth of the fundamental triangle's height, as in ISO 68-1.
     #[inline(always)]
     fn root_arc(&self) -> f32 {
-        self.pitch * SQRT_3 / 12.0
+        self.pitch * self.form.root_arc
     }
 
     #[inline(always)]
@@ -138,7 +138,8 @@ impl Part {
     /// Which turn of the crest is nearest, and how far above that crest the spot lies.
     #[inline(always)]
     pub fn tooth_at(&self, spot: Spot) -> (f32, f32) {
-        let level = spot.height - self.crest_height - self.rise() * spot.angle;
+        let helix = self.rise() * spot.angle + self.form.drunkenness * wave(spot.angle / TAU);
+        let level = spot.height - self.crest_height - helix;
         let turn = nearest(level / self.pitch);
         (turn, level - turn * self.pitch)
     }
@@ -162,10 +163,38 @@ impl Part {
         } else {
             self.pitch_radius + (self.pitch / 4.0 - from_crest) * (cos / sin)
         };
+        let filled = thread.max(self.floor(spot)).min(self.ceiling(spot, offset));
+        let formed = filled + self.form.relief(spot, offset / self.pitch) - self.ends.undersize.loss_at(-spot.height);
         let chamfer = self.minor_radius() - 0.05 * self.pitch - self.chamfer_slope * spot.height;
-        let run_out = self.minor_radius() + 0.4 * (-self.thread_length - spot.height);
-        let radius = thread.max(run_out).max(self.minor_radius() + self.form.oil).min(self.major_radius);
-        (radius + self.form.relief(spot, offset / self.pitch, self.major_radius)).min(chamfer)
+        formed.min(chamfer) + self.form.burr.relief(spot, self.major_radius)
+    }
+
+    /// The radius to which the run-out, the shank or oil fills the groove.
+    #[inline(always)]
+    fn floor(&self, spot: Spot) -> f32 {
+        let beyond_thread = -self.thread_length - spot.height;
+        let has_neck = self.ends.undercut > 0.0;
+        let run_out = if has_neck { beyond_thread - self.neck_end() } else { 0.4 * beyond_thread };
+        self.minor_radius() + run_out.max(self.form.oil)
+    }
+
+    /// How far beyond the thread the neck's flat floor ends.
+    #[inline(always)]
+    fn neck_end(&self) -> f32 {
+        self.major_radius - self.minor_radius() + self.ends.undercut
+    }
+
+    /// The radius to which the teeth are cut down, at a spot that lies `offset` above a crest.
+    #[inline(always)]
+    fn ceiling(&self, spot: Spot, offset: f32) -> f32 {
+        let Ends { blunt_start, undercut, stripped, .. } = self.ends;
+        let minor = self.minor_radius();
+        let along_tooth = (offset - spot.height - blunt_start) * self.pitch_radius / self.rise().abs();
+        let blunt = if blunt_start > 0.0 { minor + along_tooth.max(0.0) } else { f32::MAX };
+        let beyond_thread = -self.thread_length - spot.height;
+        let to_neck = (self.neck_end() - undercut - beyond_thread).max(beyond_thread - self.neck_end());
+        let neck = if undercut > 0.0 { minor + to_neck.max(-0.1 * self.pitch) } else { f32::MAX };
+        (self.major_radius - stripped.loss_at(-spot.height)).min(blunt).min(neck)
     }
 
     pub fn radius(&self, spot: Spot) -> f32 {
@@ -177,6 +206,15 @@ impl Part {
     pub fn surface_point(&self, spot: Spot) -> Point3<f64> {
         let radius = self.radius(spot);
         self.part_to_world * Point3::new(radius * spot.angle.cos(), radius * spot.angle.sin(), spot.height).cast()
+    }
+
+    /// Makes it cut or rolled, with a chamfer of 45, 30 or 23 degrees, and now and then a blunt start.
+    pub fn vary_making(&mut self, random: &mut impl Rng) {
+        self.crest_arc = self.crest_half_width() * random.random_range(-1.0..1.0f32).max(0.0);
+        self.chamfer_slope = [1.0, 1.0, 0.58, 0.42][random.random_range(0..4)];
+        if self.chamfer_slope == 1.0 && random.random_bool(0.25) {
+            self.ends.blunt_start = self.chamfer_length() + self.pitch * random.random_range(0.1..0.6);
+        }
     }
 
     /// Lays a fibre of two and a half pitches on the crests, from a spot on.
@@ -197,6 +235,7 @@ impl Part {
         let describe = |defect: &Defect| {
             let (length, depth, area) = match defect.shape {
                 Shape::Notch { length, depth, .. } => (Some(length), Some(depth), None),
+                Shape::Gouge { .. } | Shape::Crack { .. } => (None, None, None),
                 Shape::Scratch { .. } => (defect.scratch_length(self), None, None),
                 Shape::Rust { .. } => (None, None, defect.rust_area()),
             };

@@ -43,5 +43,8 @@ pub fn develop(channels: &[FloatImage; 3], studio: &Studio, seed: u64) -> RgbIma
             pixel.0 = pixel.0.map(|level| (f32::from(level) + studio.sharpening * detail + 0.5) as u8);
         }
     }
+    if studio.is_monochrome {
+        pixels.pixels_mut().for_each(|pixel| pixel.0 = [pixel[1]; 3]);
+    }
     pixels
 }

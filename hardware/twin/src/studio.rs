@@ -36,6 +36,7 @@ pub struct Studio {
     pub gamma: Option<f32>,
     /// The strength of the camera's unsharp mask.
     pub sharpening: f32,
+    pub is_monochrome: bool,
     pub jpeg_quality: u8,
 }
 
@@ -76,6 +77,7 @@ impl Default for Studio {
             bloom: 0.0,
             gamma: None,
             sharpening: 0.0,
+            is_monochrome: false,
             jpeg_quality: 92,
         }
     }

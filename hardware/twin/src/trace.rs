@@ -78,8 +78,12 @@ impl Bundle {
     /// Damage only removes metal, so the gap to the intact surface bounds how far a ray is free.
     #[inline(always)]
     fn advance_to_intact_surface(&mut self, part: &Part) {
-        let (tolerance, twist) = (tolerance(part), part.rise().abs() / part.minor_radius());
-        let (across, any_way) = part.form.steepest(part.pitch, part.minor_radius());
+        let tolerance = tolerance(part);
+        let twist = (part.rise().abs() + part.form.drunkenness) / part.minor_radius();
+        let of_form = part.form.steepest(part.pitch, part.minor_radius());
+        let of_ends = part.ends.steepest();
+        let across = of_form.0 + of_ends.0;
+        let any_way = of_form.1 + of_ends.1;
         let mut moving = 1;
         while moving > 0 {
             moving = 0u32;

@@ -123,7 +123,8 @@ pub fn survey(points: &[Point], faceting: f64) -> Option<Survey> {
     let noise = 1.1 * median(shapes.iter().map(|shape| shape.variances[2].sqrt()));
     let most_misfit = (MOST_MISFIT.0 * noise).max(MOST_MISFIT.1 * whole.variances.iter().sum::<f64>().sqrt());
     let spacing = neighbours.radius_holding(marks::NEIGHBOURS) * (sample.len() as f64 / points.len() as f64).sqrt();
-    let sample = Sample { points: sample, noise, most_misfit };
+    // A mesh is flat within each face, and scatters only from one face to the next.
+    let sample = Sample { points: sample, noise: noise.max(0.5 * faceting), most_misfit };
 
     let normals =
         facets.iter().map(|facet| facet.normal * facet.normal.transpose()).sum::<Matrix3<f64>>().symmetric_eigen();

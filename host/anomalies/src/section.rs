@@ -118,6 +118,13 @@ impl Section {
         level.map(|level| level[level.len() / 2]).collect()
     }
 
+    /// The distance from the curve as it would go on for `reach` beyond its pieces.
+    pub fn distance_if_continued(&self, place: &Point2<f64>, reach: f64) -> f64 {
+        let near = self.centres.nearest(&in_space(place), 4).into_iter().filter(|found| found.distance < reach);
+        let aside = |piece: &Piece| piece.normal.dot(&(place - piece.centre)).abs();
+        near.map(|found| aside(&self.pieces[found.index])).fold(f64::MAX, f64::min)
+    }
+
     /// The piece that a place fits best, the signed distance from it, and the noise there.
     pub fn nearest(&self, place: &Point2<f64>) -> (usize, f64, f64) {
         let of_piece =

@@ -1,5 +1,7 @@
 //! The reference for a turned or extruded part, with any stretches of thread or of flats along it.
 
+use std::f64::consts::TAU;
+
 use nalgebra::IsometryMatrix3;
 use pitchline_clouds::{Point, thinned};
 use pitchline_metrology::fit::first_guess;
@@ -19,6 +21,9 @@ const MISSED: (f64, f64) = (0.35, 0.15);
 /// A thread's chamfer and run-out each take at most this many pitches.
 const LONGEST_RUN_OUT: f64 = 3.0;
 
+/// As a share of the radius.
+const LARGEST_EDGE_BREAK: f64 = 0.06;
+
 struct Model {
     sweep: Sweep,
     section: Section,
@@ -30,8 +35,14 @@ struct Zone {
     heights: Interval,
     /// For a thread: where its form is full, the radii of root and crest, and the heights at which the part ends.
     thread: Option<[Interval; 3]>,
-    /// For flats, the heights of the faces at their ends. A hexagon's corners stand out of any turned face.
-    faces: Vec<f64>,
+    /// For flats, the faces at their ends. A hexagon's corners stand out of any turned face.
+    faces: Vec<EndFace>,
+}
+
+struct EndFace {
+    height: f64,
+    /// How far its edge with the flats is chamfered or rounded, all around.
+    edge_break: f64,
 }
 
 struct Swept {
@@ -74,7 +85,7 @@ pub fn fit(sample: &Sample, world_to_axis: IsometryMatrix3<f64>, motion: Motion)
             let own: Vec<Point> =
                 points.iter().copied().filter(|point| heights.contains(chart.place(point)[0])).collect();
             let screw = first_guess(&chart.world_to_own, &own)
-                .map(|guess| Sweep::new(guess.world_to_thread, Motion::Screw(guess.rise() * std::f64::consts::TAU)));
+                .map(|guess| Sweep::new(guess.world_to_thread, Motion::Screw(guess.rise() * TAU)));
             let fits = |model: &Model| {
                 let few = thinned(&own, 2000);
                 (few.iter().filter(|point| model.deviation(point).score() > 1.0).count() as f64)
@@ -111,29 +122,41 @@ impl Swept {
         missed.chunk_by(|a, b| b - a <= 5).map(stretch).collect()
     }
 
-    /// The heights at which points that neither turning nor sliding explains lie in one plane, on all sides of the part.
-    /// The corners of a hexagon above a washer face do so.
-    fn faces_at_corners(&self, flats: &Model, heights: Interval, points: &[Point]) -> Vec<f64> {
-        let is_off = |point: &&Point| self.deviation(point).score() > 1.0 && flats.deviation(point).score() > 1.0;
-        let in_zone = points.iter().filter(|point| heights.contains(self.chart.place(point)[0]));
-        let mut own: Vec<Point> = in_zone.filter(is_off).map(|point| self.chart.world_to_own * point).collect();
-        own.sort_by(|a, b| a.z.total_cmp(&b.z));
-        let scatter = f64::from(Deviation::new(0.0, flats.section.noise).tolerance);
-        let is_face = |level: &&[Point]| {
-            let quadrants =
-                level.iter().fold(0u8, |all, point| all | 1 << (2 * u8::from(point.x > 0.0) + u8::from(point.y > 0.0)));
-            level.len() >= 12
-                && quadrants == 0b1111
-                && level[level.len() * 9 / 10].z - level[level.len() / 10].z < scatter
-        };
-        let levels = own.chunk_by(|a, b| b.z - a.z < 0.3 * scatter);
-        levels.filter(is_face).map(|level| level[level.len() / 2].z).collect()
+    /// The size of the chamfer between the flats and a face, if points that nothing else explains lie along all of that edge.
+    fn edge_break(&self, flats: &Model, face: f64, points: &[Point]) -> f64 {
+        const SECTORS: u32 = 12;
+        let mut sizes = Vec::new();
+        let mut sectors = 0u32;
+        for point in points {
+            let own = self.chart.world_to_own * point;
+            let largest = LARGEST_EDGE_BREAK * own.coords.xy().norm();
+            let from_face = (own.z - face).abs();
+            if from_face > largest || from_face < flats.section.noise || self.deviation(point).score() <= 1.0 {
+                continue;
+            }
+            let from_flats = flats.deviation(point);
+            if from_flats.score() > 1.0 && f64::from(from_flats.distance.abs()) < largest {
+                sizes.push(from_face + f64::from(from_flats.distance.abs()));
+                sectors |= 1 << (((own.y.atan2(own.x) / TAU + 0.5) * f64::from(SECTORS)) as u32 % SECTORS);
+            }
+        }
+        if sectors.count_ones() + 2 < SECTORS { 0.0 } else { 1.2 * quantile(&mut sizes, 0.9) }
+    }
+
+    /// The chamfer of a hexagon goes on over the tips of its corners, which are too narrow to be part of the turned section.
+    fn is_on_cut_corner(&self, point: &Point) -> bool {
+        self.body.as_ref().is_some_and(|body| {
+            let place = body.sweep.undo(point).0;
+            let distance = body.section.distance_if_continued(&place, LARGEST_EDGE_BREAK * place.y);
+            Deviation::new(distance, 2.0 * body.section.noise).score() < 1.0
+        })
     }
 
     fn add(&mut self, model: Model, heights: Interval, ends: Interval, points: &[Point]) {
         let Motion::Screw(lead) = model.sweep.motion else {
             let turned = self.faces().into_iter().filter(|&face| heights.contains(face));
-            let faces = turned.chain(self.faces_at_corners(&model, heights, points)).collect();
+            let faces =
+                turned.map(|height| EndFace { height, edge_break: self.edge_break(&model, height, points) }).collect();
             return self.zones.push(Zone { model, heights, thread: None, faces });
         };
         let (pitch, places) = (lead.abs(), points.iter().map(|point| self.chart.place(point)));
@@ -160,9 +183,17 @@ impl Reference for Swept {
         let own = self.chart.world_to_own * point;
         let of_zone = |zone: &Zone| {
             let mut deviation = zone.model.deviation(point);
-            let from_faces = zone.faces.iter().map(|face| (own.z - face) as f32);
+            let from_flats = f64::from(deviation.distance.abs());
+            let from_face = |face: &EndFace| {
+                let is_on_edge = (own.z - face.height).abs() + from_flats < face.edge_break;
+                if is_on_edge { 0.0 } else { (own.z - face.height) as f32 }
+            };
+            let from_faces = zone.faces.iter().map(from_face);
             deviation.distance =
                 from_faces.fold(deviation.distance, |best, each| if each.abs() < best.abs() { each } else { best });
+            if zone.model.sweep.motion == Motion::Slide && deviation.score() > 1.0 && self.is_on_cut_corner(point) {
+                deviation.distance = 0.0;
+            }
             // A run-out leaves metal in the groove, and a chamfer at the part's end takes it off the tooth.
             let is_thread_end = zone.thread.is_some_and(|[full, band, inner]| {
                 !full.contains(own.z)

@@ -59,15 +59,15 @@ impl<'a> Neighbours<'a> {
         self.tree.iter().flat_map(|tree| tree.iter()).map(|(index, _)| index).collect()
     }
 
-    /// The points that pass a test, in their order. They are tested place by place, which keeps its searches in the cache.
-    pub fn those(&self, passes: impl Fn(usize, &Point) -> bool + Sync) -> Vec<Point> {
-        let mut passed: Vec<u32> = self
-            .spatial_order()
-            .into_par_iter()
-            .filter(|&index| passes(index as usize, &self.points[index as usize]))
-            .collect();
-        passed.par_sort_unstable();
-        passed.into_iter().map(|index| self.points[index as usize]).collect()
+    /// The points that pass a test, and those that do not, in their order. They are tested place by place, which keeps
+    /// its searches in the cache.
+    pub fn partition(&self, passes: impl Fn(usize, &Point) -> bool + Sync) -> (Vec<Point>, Vec<Point>) {
+        let fails = |&index: &u32| !passes(index as usize, &self.points[index as usize]);
+        let failed: Vec<u32> = self.spatial_order().into_par_iter().filter(fails).collect();
+        let mut has_failed = vec![false; self.points.len()];
+        failed.into_iter().for_each(|index| has_failed[index as usize] = true);
+        let mut verdicts = has_failed.into_iter();
+        self.points.iter().partition(|_| verdicts.next() == Some(false))
     }
 
     /// The radius that typically holds `count` points.

@@ -39,6 +39,11 @@ pub struct Cloud {
 }
 
 impl Cloud {
+    /// How far a mesh's flat faces lie from the curved surface that they stand for. A cloud has none.
+    pub fn faceting(&self) -> f64 {
+        self.surface.as_ref().map_or(0.0, Surface::faceting)
+    }
+
     pub fn scale(&mut self, factor: f64) {
         let left_out = self.left_out.iter_mut().map(|(_, point)| point);
         let corners = self.surface.iter_mut().flat_map(|surface| surface.faces.as_flattened_mut());

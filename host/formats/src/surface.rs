@@ -58,7 +58,7 @@ impl Surface {
 
     /// How far the flat faces lie from the curved surface that they stand for, on nearly all of it. A few folds, such as
     /// a dent's, do not count.
-    pub fn faceting(&self) -> f64 {
+    pub(crate) fn faceting(&self) -> f64 {
         let mut first_at_edge = HashMap::new();
         let mut sags: Vec<(f64, f64)> = Vec::new();
         for face @ [a, b, c] in &self.faces {

@@ -44,11 +44,25 @@ fn a_square_is_sampled_evenly_from_any_mesh_format() {
     };
     let stl =
         format!("solid a\n{}{}endsolid a\n", facet(["0 0 0", "2 0 0", "2 2 0"]), facet(["0 0 0", "2 2 0", "0 2 0"]));
-    for (name, text) in [("a.ply", ply), ("A.STL", &stl), ("a.obj", "v 0 0 0\nv 2 0 0\nv 2 2 0\nv 0 2 0\nf 1 2 3 4\n")]
-    {
-        let cloud = read(name, text.as_bytes()).unwrap();
+    let obj = "v 0 0 0\nv 2 0 0\nv 2 2 0\nv 0 2 0\nf 1 2 3 4\n";
+    let in_latin1 = ply.replace("element vertex", "comment B?ro\r\nelement vertex").replace('?', "\u{fc}");
+    let files: [(&str, Vec<u8>); 8] = [
+        ("a.ply", ply.into()),
+        ("latin1.ply", in_latin1.chars().map(|letter| letter as u8).collect()),
+        ("A.STL", stl.clone().into()),
+        ("capitals.stl", stl.to_uppercase().into()),
+        ("marked.stl", format!("\u{feff}{stl}").into()),
+        ("two-solids.stl", stl.replacen("endfacet\n", "endfacet\nendsolid a\nsolid a\n", 1).into()),
+        ("a.obj", obj.into()),
+        ("wrapped.obj", obj.replace("f 1 2", "f 1 2 \\\n").into()),
+    ];
+    for (name, bytes) in files {
+        let cloud = read(name, &bytes).unwrap();
         let in_corner = cloud.points.iter().filter(|point| point.x < 1.0 && point.y < 1.0).count();
-        assert!(cloud.surface.is_some() && (in_corner as f64 / cloud.points.len() as f64 - 0.25).abs() < 0.005, "{name}");
+        assert!(
+            cloud.surface.is_some() && (in_corner as f64 / cloud.points.len() as f64 - 0.25).abs() < 0.005,
+            "{name}"
+        );
     }
 }
 
@@ -56,4 +70,23 @@ fn a_square_is_sampled_evenly_from_any_mesh_format() {
 fn a_header_that_claims_too_much_is_refused() {
     let text = "ply\nformat binary_little_endian 1.0\nelement vertex 40000000\nproperty float x\nproperty float y\nproperty float z\nend_header\n";
     assert!(read("a.ply", text.as_bytes()).err().unwrap().contains("cut short"));
+}
+
+#[test]
+fn a_header_past_the_limit_is_refused_before_the_file_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("huge.ply");
+    let header = "ply\nformat binary_little_endian 1.0\nelement vertex 4000000000\nproperty float x\nproperty float y\nproperty float z\nend_header\n";
+    fs::write(&path, header).unwrap();
+    // It takes no room on the disk, and would not fit in memory.
+    fs::File::options().write(true).open(&path).unwrap().set_len(48_000_000_200).unwrap();
+    let error = format!("{:#}", read_cloud(&path).err().unwrap());
+    assert!(error.contains("huge.ply") && error.contains("more than the limit"), "{error}");
+}
+
+#[test]
+fn points_with_no_return_are_left_out_and_one_at_the_origin_is_kept() {
+    let rows = |zeros: usize| "1 2 3\n4 5 6\n".repeat(20) + &"0 0 0\n".repeat(zeros);
+    let counts = [1, 500].map(|zeros| read("a.xyz", rows(zeros).as_bytes()).unwrap().points.len());
+    assert_eq!(counts, [41, 40]);
 }

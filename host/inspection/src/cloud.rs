@@ -53,6 +53,8 @@ pub struct CloudInput<'a> {
     pub points: &'a [Point],
     /// For points that were sampled from a mesh.
     pub resample: Option<&'a Resample<'a>>,
+    /// How far a mesh's flat faces lie inside the round shape that they stand for.
+    pub faceting: f64,
     pub scale: Scale,
 }
 
@@ -77,6 +79,7 @@ pub fn measure(input: CloudInput, recipe: &Recipe, on_step: &dyn Fn(&str)) -> In
     let mut threads = Vec::new();
     for Found { fit, is_internal } in &found {
         let (mut observed, gaps) = pitchline_detectors::cloud::examine(&points, fit, input.resample.is_none());
+        observed.error.faceting = input.faceting;
         thread::enter(&mut evidence, specification, &mut observed, *is_internal);
         threads.push((observed, gaps));
     }

@@ -48,6 +48,7 @@ pub fn enter(evidence: &mut Evidence, specification: Specification, observed: &m
             max: major + variation.major_diameter.max,
         },
         smallest_pitch_diameter: thread.pitch_diameter_mm + variation.pitch_diameter.min,
+        faceting: observed.error.faceting,
         thread,
         coverage,
     });

@@ -26,5 +26,7 @@ pub struct ThreadEvidence {
     /// From turn to turn and from direction to direction.
     pub major_diameter: Interval,
     pub smallest_pitch_diameter: f64,
+    /// How far the flat faces of a mesh cut into its roots. The model that they stand for is that much thicker.
+    pub faceting: f64,
     pub coverage: Coverage,
 }

@@ -58,7 +58,13 @@ fn thread_without(left_out: Option<(Check, Zone)>) -> ThreadEvidence {
         evaluated_length_mm: Some(23.0),
         ends: vec![end(EndKind::LeadIn, 1.2), end(EndKind::RunOut, 3.0)],
     };
-    ThreadEvidence { thread, major_diameter: Interval::at(11.83), smallest_pitch_diameter: 10.75, coverage }
+    ThreadEvidence {
+        thread,
+        major_diameter: Interval::at(11.83),
+        smallest_pitch_diameter: 10.75,
+        faceting: 0.0,
+        coverage,
+    }
 }
 
 fn judged(recipe: &str, change: impl FnOnce(&mut Evidence)) -> Judgement {

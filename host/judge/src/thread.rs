@@ -11,6 +11,9 @@ use crate::{Cause, Point, Reason, Specification, ThreadEvidence, Weight};
 /// How well an end's length is known, in pitches. A chamfer starts too gently to tell more closely.
 const END_UNCERTAINTY: f64 = 0.1;
 
+/// In pitches. A coarser mesh is no excuse for a deeper root.
+const MOST_FACETING: f64 = 0.02;
+
 /// Also names the thread and adds its checks.
 pub fn judge(specification: Specification, evidence: ThreadEvidence) -> (Thread, Vec<Reason>) {
     let mut thread = evidence.thread.clone();
@@ -57,7 +60,9 @@ fn size_checks(specification: Specification, evidence: &ThreadEvidence, nominal:
     // An oversize thread fails by its pitch diameter, and its roots are as high as they should be.
     let ring = limits.pitch_diameter.max.max(thread.pitch_diameter_mm);
     let minor_limits = Interval {
-        min: limits.smallest_minor_diameter.unwrap_or(0.0),
+        min: limits
+            .smallest_minor_diameter
+            .map_or(0.0, |least| least - evidence.faceting.min(MOST_FACETING * thread.pitch_mm)),
         max: ring - 2.0 * nominal.form.nut_reach * thread.pitch_mm,
     };
     let minor = Some(thread.minor_diameter_mm).filter(|_| !specification.waives_zone(Zone::Roots));

@@ -14,6 +14,8 @@ const SHALLOWEST: f64 = 0.02;
 /// The crest is left out, since a rolled one has a seam. The points of one crack bridge that and their own gaps.
 const HALF_CREST: f64 = 0.1;
 const LONGEST_GAP: f64 = 0.45;
+/// A scanner may miss a crack over a whole tooth.
+const LONGEST_BREAK: f64 = 1.5;
 /// Along the axis: over a crest or through a root, and so more than a mark on one flank.
 const SHORTEST: f64 = 0.6;
 const WIDEST: f64 = 0.25;
@@ -46,7 +48,30 @@ pub fn cracks(fit: &Fit, places: &[HelicalCoordinates]) -> Vec<Crack> {
     let sparse: Vec<usize> = (0..sunk.len()).filter(|&index| taken.insert(cell(&on_cylinder[index]))).collect();
     let clusters = dbscan(&sparse.iter().map(|&index| on_cylinder[index]).collect::<Vec<_>>(), LONGEST_GAP * pitch, 2);
     let members = |cluster: &Vec<usize>| cluster.iter().map(|&member| sunk[sparse[member]]).collect::<Vec<_>>();
-    clusters.iter().filter_map(|cluster| as_crack(fit, &members(cluster))).collect()
+    let pieces = clusters.iter().map(members).filter_map(|members| Some((as_crack(fit, &members)?, members)));
+    joined(fit, pieces.collect())
+}
+
+/// Pieces that go on where another ends, and lie on one line with it, are one crack.
+fn joined(fit: &Fit, mut pieces: Vec<(Crack, Vec<&HelicalCoordinates>)>) -> Vec<Crack> {
+    let height = |point: &Point| fit.helicoid.locate(point).height;
+    pieces.sort_by(|a, b| height(&a.0.centre).total_cmp(&height(&b.0.centre)));
+    let mut cracks: Vec<(Crack, Vec<&HelicalCoordinates>)> = Vec::new();
+    for (piece, members) in pieces {
+        let continued = |(index, (lower, lower_members)): (usize, &(Crack, Vec<&'_ HelicalCoordinates>))| {
+            let is_near = (piece.ends[0] - lower.ends[1]).norm() < LONGEST_BREAK * fit.helicoid.pitch();
+            let whole = is_near.then(|| as_crack(fit, &[&lower_members[..], &members[..]].concat()))??;
+            Some((index, whole))
+        };
+        match cracks.iter().enumerate().find_map(continued) {
+            Some((index, whole)) => {
+                cracks[index].0 = whole;
+                cracks[index].1.extend(members);
+            }
+            None => cracks.push((piece, members)),
+        }
+    }
+    cracks.into_iter().map(|(crack, _)| crack).collect()
 }
 
 fn as_crack(fit: &Fit, members: &[&HelicalCoordinates]) -> Option<Crack> {

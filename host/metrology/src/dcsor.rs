@@ -25,11 +25,11 @@ const BOX_MARGIN: f64 = 0.02;
 
 /// The points that belong to the threaded part, unchanged and in their order.
 pub fn dc_sor(points: &[Point], fit: &Fit) -> Vec<Point> {
-    dc_sor_within(points, fit, AXIAL_MARGIN)
+    dc_sor_within(points, fit, AXIAL_MARGIN).0
 }
 
-/// The same, up to `margin` pitches beyond the span.
-pub fn dc_sor_within(points: &[Point], fit: &Fit, margin: f64) -> Vec<Point> {
+/// The same, up to `margin` pitches beyond the span. Also returns what the inner layer dropped.
+pub fn dc_sor_within(points: &[Point], fit: &Fit, margin: f64) -> (Vec<Point>, Vec<Point>) {
     let (helicoid, pitch) = (&fit.helicoid, fit.helicoid.pitch());
     let length = fit.span.grown(margin * pitch);
     let zone = |point: &Point| {
@@ -57,7 +57,7 @@ pub fn dc_sor_in_box(points: &[Point], core: &[Interval; 3]) -> Vec<Point> {
             .find(|(margin, _)| is_within(*margin))
             .map_or(Zone::Outside, |each| each.1)
     };
-    filter(points, zone, Zone::Core, f64::MAX)
+    filter(points, zone, Zone::Core, f64::MAX).0
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,7 +69,12 @@ enum Zone {
 }
 
 /// The points in the `typical` zone set the thresholds. `tolerance` is how far a point may float above its neighbours.
-fn filter(points: &[Point], zone: impl Fn(&Point) -> Zone + Sync, typical: Zone, tolerance: f64) -> Vec<Point> {
+fn filter(
+    points: &[Point],
+    zone: impl Fn(&Point) -> Zone + Sync,
+    typical: Zone,
+    tolerance: f64,
+) -> (Vec<Point>, Vec<Point>) {
     let core: Vec<Point> = points.par_iter().filter(|point| zone(point) != Zone::Outside).copied().collect();
     let neighbours = Neighbours::new(&core);
     let sound: Vec<Point> = thinned(&core, 4000).into_iter().filter(|point| zone(point) == typical).collect();
@@ -98,5 +103,5 @@ fn filter(points: &[Point], zone: impl Fn(&Point) -> Zone + Sync, typical: Zone,
         distance <= usual.centre + sigmas * usual.sigma.max(0.12 * usual.centre)
             && !Shape::of(nearest.iter().skip(1).map(|found| core[found.index])).is_some_and(floats)
     };
-    neighbours.those(belongs)
+    neighbours.partition(belongs)
 }

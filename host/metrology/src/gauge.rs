@@ -16,6 +16,8 @@ pub struct MeasurementError {
     pub surface: f64,
     /// The standard deviation of the blur that they were found through.
     pub blur: f64,
+    /// How far the flat faces of a mesh cut into a round root.
+    pub faceting: f64,
 }
 
 /// A value, and the half-width of its 95% interval.

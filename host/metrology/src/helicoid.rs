@@ -80,7 +80,7 @@ impl Helicoid {
     }
 
     pub fn major_radius(&self) -> f64 {
-        self.profile.dimensions.major_radius
+        self.profile.top
     }
 
     pub fn minor_radius(&self) -> f64 {

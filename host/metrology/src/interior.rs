@@ -35,5 +35,10 @@ pub fn is_interior(fit: &Fit, points: &[Point], places: &[HelicalCoordinates]) -
     let mut radii: Vec<f64> = in_bore.map(|(place, _)| place.radius).collect();
     let widest = if radii.len() < FEWEST_POINTS { 0.0 } else { quantile(&mut radii, 0.995) + fit.tolerance() };
     let bore = widest.min(helicoid.minor_radius() - 0.1 * helicoid.pitch());
-    places.iter().zip(is_covered).map(|(place, is_covered)| is_covered || place.radius < bore).collect()
+    // A model's teeth may stand on a core of their own, which also goes on under a flaw in them.
+    let is_on_core =
+        |place: &HelicalCoordinates| is_deep(place) && place.radius < widest && fit.span.contains(place.height);
+    let is_inside =
+        |(place, is_covered): (&HelicalCoordinates, bool)| is_covered || place.radius < bore || is_on_core(place);
+    places.iter().zip(is_covered).map(is_inside).collect()
 }

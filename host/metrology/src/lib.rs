@@ -16,5 +16,6 @@ pub mod ring;
 pub mod sctd;
 pub mod search;
 pub mod span;
+pub mod strays;
 mod turned;
 pub mod variation;

@@ -82,13 +82,13 @@ pub fn scratches(points: &[Point]) -> Vec<Scratch> {
             counts[index] - around > DIFFERENCE_SIGMAS * around.sqrt()
         }
     };
-    let dense = neighbours.those(stands_out);
+    let dense = neighbours.partition(stands_out).0;
     let among_dense = Neighbours::new(&dense);
     let is_linear = |_, point: &Point| {
         Shape::of(among_dense.within(point, large).iter().map(|&index| dense[index]))
             .is_some_and(|shape| shape.linearity() > LEAST_LINEARITY)
     };
-    let linear = among_dense.those(is_linear);
+    let linear = among_dense.partition(is_linear).0;
     let mut clusters = dbscan(&linear, large, 8);
     clusters.retain(|cluster| cluster.len() >= FEWEST_POINTS);
     clusters.sort_by_key(|cluster| std::cmp::Reverse(cluster.len()));

@@ -9,7 +9,7 @@ use pitchline_numerics::stats::quantile;
 use crate::ends::{End, EndShape};
 use crate::fit::Fit;
 use crate::helicoid::HelicalCoordinates;
-use crate::turned::is_turned;
+use crate::turned::{Sectors, is_turned, sparse_sectors};
 
 /// So many points together are no chance. Fewer than `FEWEST_TO_SIZE` may still be stray light.
 const FEWEST_POINTS: usize = 8;
@@ -28,11 +28,13 @@ pub struct Patch {
     pub top: Point,
 }
 
-/// For each place, whether it lies on the thread, on one of its ends as they were recognised, or beyond them.
-pub fn is_sound(fit: &Fit, ends: &[End; 2], places: &[HelicalCoordinates]) -> Vec<bool> {
+/// For each place, whether it lies off the thread because it is on one of its ends as they were recognised, or beyond them.
+pub fn is_on_ends(fit: &Fit, ends: &[End; 2], places: &[HelicalCoordinates]) -> Vec<bool> {
     let pitch = fit.helicoid.pitch();
     let smallest = fit.smallest_depth();
-    let mut is_sound: Vec<bool> = places.iter().map(|place| place.distance.abs() < smallest).collect();
+    let on_thread = places.iter().filter(|place| place.distance.abs() < smallest && fit.span.contains(place.height));
+    let sparse = sparse_sectors(on_thread);
+    let mut is_on_ends = vec![false; places.len()];
     for (end, span_end) in ends.iter().zip([fit.span.min, fit.span.max]) {
         let start = span_end - end.outward * INTO_SPAN * pitch;
         // A turned surface is known by all of its points, also by those that lie too near the thread to count as damage.
@@ -42,18 +44,22 @@ pub fn is_sound(fit: &Fit, ends: &[End; 2], places: &[HelicalCoordinates]) -> Ve
         };
         let indices: Vec<usize> = (0..places.len()).filter(is_off).collect();
         let off: Vec<HelicalCoordinates> = indices.iter().map(|&index| places[index]).collect();
-        for (index, belongs) in indices.into_iter().zip(belong_to_end(fit, end, span_end, &off)) {
-            is_sound[index] |= belongs;
+        for (index, belongs) in indices.into_iter().zip(belong_to_end(fit, end, span_end, &off, sparse)) {
+            is_on_ends[index] |= belongs;
         }
     }
-    is_sound
+    is_on_ends
 }
 
 /// For each of the places, which all lie off the fitted thread, whether the end's own shape puts it there.
-fn belong_to_end(fit: &Fit, end: &End, span_end: f64, places: &[HelicalCoordinates]) -> Vec<bool> {
+fn belong_to_end(fit: &Fit, end: &End, span_end: f64, places: &[HelicalCoordinates], sparse: Sectors) -> Vec<bool> {
     let helicoid = &fit.helicoid;
     let pitch = helicoid.pitch();
-    let is_turned = is_turned(fit, places);
+    let is_on_end = |place: &HelicalCoordinates| {
+        let Interval { min, max } = end.radii_at(place.height);
+        [min, max].iter().any(|radius| (place.radius - radius).abs() < fit.smallest_depth())
+    };
+    let is_turned = is_turned(fit, places, sparse, is_on_end);
     let is_in_thread = |place: &HelicalCoordinates| {
         !end.is_past(place.height, end.limit) && place.radius > helicoid.minor_radius() - 0.25 * pitch
     };

@@ -52,6 +52,8 @@ struct Flank {
 #[derive(Clone, Copy, Debug)]
 pub struct Profile {
     pub dimensions: Dimensions,
+    /// The crest's radius. Flanks that meet in an edge do so below the flat that the dimensions give.
+    pub top: f64,
     flanks: [Flank; 2],
 }
 
@@ -70,7 +72,9 @@ impl Profile {
             let crest = corner(major_radius, dimensions.crest_rounding, -1.0);
             Flank { sin, cos, crest, root: corner(minor_radius, dimensions.root_rounding, 1.0) }
         };
-        Self { dimensions, flanks: dimensions.flank_angles.map(flank) }
+        let flanks = dimensions.flank_angles.map(flank);
+        let edge = flanks.iter().map(|flank| pitch_radius + pitch / 4.0 * flank.cos / flank.sin).fold(0.0, f64::max);
+        Self { dimensions, top: major_radius.min(edge), flanks }
     }
 
     fn flank(&self, offset: f64) -> &Flank {

@@ -49,6 +49,8 @@ struct SlicePoint {
     arc: f64,
     offset: f64,
     loss: f64,
+    /// How far it lies below the intact tooth at its own offset.
+    drop: f64,
     /// Inside the intact tooth, so on a broken face.
     is_sunken: bool,
 }
@@ -63,6 +65,7 @@ pub fn notches(fit: &Fit, crest: Interval, places: &[HelicalCoordinates]) -> Vec
             arc: helicoid.winding(place) * helicoid.major_radius(),
             offset: place.offset,
             loss: top - place.radius,
+            drop: helicoid.profile.radius(place.offset) - place.radius,
             is_sunken,
         }
     };
@@ -134,6 +137,10 @@ fn size(fit: &Fit, extent: Interval, near: &[SlicePoint], samples: &[CrestSample
         (losses.len() >= 3).then(|| quantile(&mut losses, 0.5))
     };
     let depth = (2..=10).filter_map(floor_at).reduce(f64::max)?;
+    // A point that is just sunk in a flank lies far below a narrow crest too, but the crest is still there.
+    if sunken.iter().all(|each| each.drop < 0.6 * depth) {
+        return None;
+    }
     let around = within(samples, extent.grown(pitch), |each| each.arc);
     let deep = Interval::around(
         around.iter().filter(|each| each.loss > depth / 2.0 && extent.contains(each.arc)).map(|each| each.arc),

@@ -11,10 +11,12 @@ use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::{Spread, quantile};
 use rayon::prelude::*;
 
-use crate::fit::{Fit, first_guess, fit, one_thread};
+use crate::ends;
+use crate::fit::{Fit, first_guess, fit, one_thread, places};
 use crate::helicoid::axis_frame;
 
 const MOST_POINTS: usize = 600_000;
+const FOR_ENDS: usize = 60_000;
 const FACETS: usize = 24_000;
 const SEEDS: usize = 150;
 /// How many of the best axes get a full fit before the search gives up.
@@ -38,10 +40,18 @@ struct Axis {
 /// Each search is among the points that the threads before it have left.
 pub fn find_threads(points: &[Point]) -> impl Iterator<Item = Found> + use<> {
     let mut left = thinned(points, MOST_POINTS);
+    let at_first = left.len() as f64;
     std::iter::from_fn(move || {
-        let found = find_thread(&left)?;
+        // What is left is still sampled twice as densely as in the first search.
+        let effort = (2.0 * left.len() as f64 / at_first).clamp(0.15, 1.0);
+        let found = find_thread(&left, effort)?;
         let helicoid = &found.fit.helicoid;
-        let heights = found.fit.span.grown(helicoid.pitch());
+        // Stripped turns at its end would pass for a thread of their own.
+        let reach = found.fit.span.grown(ends::REACH * helicoid.pitch());
+        let mut near = places(helicoid, &thinned(&left, FOR_ENDS));
+        near.retain(|place| reach.contains(place.height) && place.radius < 2.0 * helicoid.major_radius());
+        let own_ends = ends::recognise(&found.fit, &near, |_, _| false);
+        let heights = ends::extent(&own_ends).union(&found.fit.span).grown(helicoid.pitch());
         left.retain(|point| {
             let own = helicoid.world_to_thread * point;
             !heights.contains(own.z) || own.coords.xy().norm() > helicoid.major_radius() + 0.5 * helicoid.pitch()
@@ -53,7 +63,9 @@ pub fn find_threads(points: &[Point]) -> impl Iterator<Item = Found> + use<> {
     })
 }
 
-fn find_thread(sample: &[Point]) -> Option<Found> {
+/// `effort` is the share of the usual facets and seeds that are tried.
+fn find_thread(sample: &[Point], effort: f64) -> Option<Found> {
+    let [facets, seeds] = [FACETS, SEEDS].map(|usual| (effort * usual as f64) as usize);
     let neighbours = Neighbours::new(sample);
     let facet = |point: &Point| {
         // Where the cloud is dense for its noise, only a wider patch is flat.
@@ -61,7 +73,7 @@ fn find_thread(sample: &[Point]) -> Option<Found> {
             [14, 60].into_iter().find_map(|count| Shape::around(&neighbours, point, count).filter(Shape::is_flat))?;
         Some(Facet { point: shape.centre, normal: shape.normal() })
     };
-    let facets: Vec<Facet> = thinned(sample, FACETS).par_iter().filter_map(facet).collect();
+    let facets: Vec<Facet> = thinned(sample, facets).par_iter().filter_map(facet).collect();
     let centres: Vec<Point> = facets.iter().map(|facet| facet.point).collect();
     let (around, voters) = (Neighbours::new(&centres), thinned(&facets, 5000));
     let grow = |(index, seed): (usize, &Point)| {
@@ -73,7 +85,7 @@ fn find_thread(sample: &[Point]) -> Option<Found> {
         }
         Some((axis.flanks(&voters).len(), axis))
     };
-    let mut axes: Vec<(usize, Axis)> = thinned(&centres, SEEDS).par_iter().enumerate().filter_map(grow).collect();
+    let mut axes: Vec<(usize, Axis)> = thinned(&centres, seeds).par_iter().enumerate().filter_map(grow).collect();
     axes.sort_by_key(|(votes, _)| std::cmp::Reverse(*votes));
     // A cone or a sphere also gathers votes, and fails only at the full fit. Its other seeds need no second try.
     axes.dedup_by(|next, kept| 10 * kept.1.flanks(&next.1.flanks(&voters)).len() > 8 * next.0);

@@ -106,7 +106,12 @@ pub fn measure(source: &Source, recipe: Result<Recipe>, out: &Path) -> Result<u8
     let (recipe, (cloud, scale)) = (recipe?, source.in_millimetres()?);
     files::create_folder(out)?;
     let resample = |density: f64| cloud.surface.as_ref()?.sampled_more_densely(density);
-    let input = CloudInput { points: &cloud.points, resample: cloud.surface.is_some().then_some(&resample), scale };
+    let input = CloudInput {
+        points: &cloud.points,
+        resample: cloud.surface.is_some().then_some(&resample),
+        faceting: cloud.faceting(),
+        scale,
+    };
     let inspection = pitchline_inspection::measure(input, &recipe, &|step| source.step(step));
     Ok(announce(&pitchline_reports::write(&inspection, &files::name_of(&source.cloud), out)?, out))
 }
@@ -116,8 +121,8 @@ pub fn anomalies(source: &Source, recipe: Result<Recipe>, out: &Path) -> Result<
     let (recipe, (cloud, scale)) = (recipe?, source.in_millimetres()?);
     files::create_folder(out)?;
     source.step("Fitting the reference surface, and holding every point against it");
-    let faceting = cloud.surface.as_ref().map_or(0.0, |surface| surface.faceting());
-    let (inspection, scores) = pitchline_inspection::find_anomalies(&cloud.points, faceting, &scale, &recipe);
+
+    let (inspection, scores) = pitchline_inspection::find_anomalies(&cloud.points, cloud.faceting(), &scale, &recipe);
     source.step("Writing the results");
     let (points, scores) = cloud.restored(&scores, (0.0, false));
     write_scored(&out.join("points.ply"), &points, &scores)?;

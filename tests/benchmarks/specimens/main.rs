@@ -99,7 +99,7 @@ fn ablation() -> Result<()> {
         let random = &mut StdRng::seed_from_u64(seed);
         let scanned = Specimen { arc: 0.5, points: 100_000, noise: 0.001, ..specimen(Body::Shaft, Some(true), random) }
             .scan(random);
-        let chart = survey(&scanned.points).context("no reference")?.chart;
+        let chart = survey(&scanned.points, 0.0).context("no reference")?.chart;
         for (row, sums) in sums.iter_mut().enumerate() {
             let stages = Stages { outlier_profile_removal: row % 2 == 1, component_segmentation: row >= 2 };
             let all: Vec<f64> = match row {

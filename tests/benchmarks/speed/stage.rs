@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use pitchline_inspection::PinStanding;
 use anyhow::Result;
 use pitchline_clouds::Point;
 use pitchline_files as files;
 use pitchline_imaging::frame::{Frame, Light};
+use pitchline_inspection::PinStanding;
 use pitchline_results::defect::Defect;
 use pitchline_results::recipe::Recipe;
 use pitchline_scan::region::{ImageSet, Source};
@@ -22,7 +22,8 @@ pub fn time(scans: &[PathBuf]) -> Result<()> {
     );
     for folder in scans {
         let scan = Scan::open(folder)?;
-        let defects = pitchline_inspection::inspect(&scan, &Recipe::default(), PinStanding::Good, &|_| {})?.judgement.findings;
+        let inspection = pitchline_inspection::inspect(&scan, &Recipe::default(), PinStanding::Good, &|_| {})?;
+        let defects = pitchline_reports::measurement(&inspection.judgement).defects;
         let front = scan.lit_by(Light::Front);
         let files = front.iter().map(|frame| files::read(&folder.join(&frame.name))).collect::<Result<Vec<_>>>()?;
         for (name, length) in [("each alone", 1), ("as a series", Series::LENGTH)] {

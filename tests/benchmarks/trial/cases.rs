@@ -1,6 +1,7 @@
 //! The parts of the trial. A case's set and number decide it wholly.
 
 use std::f32::consts::{FRAC_PI_6, TAU};
+use std::ops::Range;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -12,8 +13,10 @@ use pitchline_scan::region::DefectKind;
 use pitchline_threads::{Hand, Size};
 use pitchline_twin::board::Fault;
 use pitchline_twin::defect::{Defect, Shape};
+use pitchline_twin::ends::FirstTurns;
 use pitchline_twin::finish::Finish;
 use pitchline_twin::form::Burr;
+use pitchline_twin::mishap::Mishap;
 use pitchline_twin::part::{Part, Spot, run_out};
 use pitchline_twin::studio::Studio;
 use pitchline_vision::Detector;
@@ -47,13 +50,14 @@ pub struct Case {
     pub design: Design,
     front_views: u16,
     fault: Option<Fault>,
+
     /// How far below the tip the picture reaches.
     depth_in_view: f32,
 }
 
 type Change = (&'static str, fn(&mut Case, &mut StdRng));
 
-const FLAWS: [Change; 14] = [
+const FLAWS: [Change; 21] = [
     ("missing tooth", |case, random| case.damage(&[DefectKind::MissingTooth], random)),
     ("defects of graded size", graded),
     ("scratch", |case, random| case.damage(&[DefectKind::Scratch], random)),
@@ -69,11 +73,15 @@ const FLAWS: [Change; 14] = [
     }),
     ("defects of graded size", graded),
     ("lead error", |case, random| {
-        let error = case.excess(random) / (3f32.sqrt() * case.part.size.diameter_mm as f32);
+        // The ring is to meet its whole length of engagement.
+        case.part.thread_length = 40.0 * case.part.pitch;
+        let error = case.excess(random) / (3f32.sqrt() * case.part.size.engagement_mm() as f32);
         case.part.pitch *= 1.0 + either_sign(error, random);
     }),
     ("flank angle", |case, random| {
-        let error = case.excess(random) / (1.25 * case.part.pitch);
+        // The ring rests on the top of the flanks. Its diameter grows by 4.6 times their height for each radian.
+        let flank_height = case.part.major_radius - case.part.pitch_radius - case.part.crest_arc / 2.0;
+        let error = case.excess(random) / (4.4 * flank_height);
         case.part.form.flank = (FRAC_PI_6 - error).sin_cos();
     }),
     // The first and last whole turns in view lie about a third of the picture from its middle.
@@ -90,6 +98,25 @@ const FLAWS: [Change; 14] = [
         let least = case.part.size.limits().major_diameter.min as f32;
         case.part.major_radius = (least - 0.015 - case.part.pitch * random.random_range(0.0..0.1)) / 2.0;
     }),
+    ("stripped first turns", |case, random| case.part.ends.stripped = case.first_turns(0.15..0.45, random)),
+    ("undersize first turns", |case, random| case.part.ends.undersize = case.first_turns(0.1..0.2, random)),
+    ("long lead-in", |case, random| {
+        case.part.chamfer_slope *= case.part.chamfer_length() / (case.part.pitch * random.random_range(2.7..3.2));
+    }),
+    ("nick in the first turn", |case, random| {
+        let first_turn = case.part.chamfer_length().max(case.part.ends.blunt_start) + 0.5 * case.part.pitch;
+        Mishap::RaisedMetal.befall(&mut case.part, first_turn, random);
+    }),
+    ("crack", |case, random| {
+        let centre = case.spot(random.random_range(0.0..TAU), random);
+        case.part.defects.push(Defect::crack(&case.part, centre, random));
+    }),
+    ("drunken helix", |case, random| {
+        // The ring tilts to follow the helix, and then its ends are off the axis.
+        let engaged = (case.part.size.engagement_mm() as f32).min(0.65 * case.depth_in_view);
+        case.part.form.drunkenness = case.excess(random) * case.part.pitch_radius / engaged;
+    }),
+    ("sharp root", |case, random| case.part.form.root_arc = random.random_range(0.0..0.03)),
 ];
 
 const DIRT: [Change; 3] = [
@@ -104,7 +131,8 @@ const DIRT: [Change; 3] = [
     }),
 ];
 
-const SCAN_FAULTS: [Change; 6] = [
+const SCAN_FAULTS: [Change; 7] = [
+    ("monochrome camera", |case, _| case.studio.is_monochrome = true),
     ("out of focus", |case, random| case.studio.blur_px = random.random_range(2.5..4.0)),
     ("one shaken frame", |case, random| case.fault = Some(Fault::ShakesAtFrame(random.random_range(0..32)))),
     ("front panel too bright", |case, random| case.studio.brightness = random.random_range(1.5..3.0)),
@@ -130,7 +158,9 @@ fn graded(case: &mut Case, random: &mut StdRng) {
             Shape::Notch { length, depth, wall, .. } => {
                 (*length, *wall, *depth) = (*length * share.sqrt(), *wall * share.sqrt(), *depth * share * 0.6)
             }
-            Shape::Scratch { length, .. } => *length *= share,
+            Shape::Scratch { length, .. } | Shape::Crack { length, .. } | Shape::Gouge { reach: length, .. } => {
+                *length *= share
+            }
             Shape::Rust { half_length, half_width, .. } => {
                 (*half_length, *half_width) = (*half_length * share * 0.6, *half_width * share * 0.6)
             }
@@ -152,6 +182,7 @@ impl Case {
             Set::Main | Set::OtherSizes if number.is_multiple_of(2) => return Ok(case),
             Set::Main => turn(&FLAWS, number / 2),
             Set::OtherSizes => FLAWS[0],
+
             Set::Dirty => turn(&DIRT, number),
             Set::BadScan => turn(&SCAN_FAULTS, number),
             Set::NearLimit => ("near a limit", Self::move_near_limit as _),
@@ -172,7 +203,7 @@ impl Case {
         let finish =
             [Finish::ZINC, Finish::STEEL, Finish::BLACK_OXIDE, Finish::BRASS][random.random_range(0..4)].varied(random);
         let mut part = Part::sound(size, hand, finish, random);
-        part.crest_arc = part.crest_half_width() * random.random_range(-1.0..1.0f32).max(0.0);
+        part.vary_making(random);
 
         let design = Design::for_part(size.diameter_mm, number);
         let ((twin, config), pixel) = (design.build()?, design.pixel_mm());
@@ -197,6 +228,7 @@ impl Case {
             design,
             front_views,
             fault: None,
+
             depth_in_view,
         })
     }
@@ -207,10 +239,20 @@ impl Case {
         (limits.max + limits.width() * random.random_range(0.2..0.6)) as f32 - 2.0 * self.part.pitch_radius
     }
 
+    /// Up to half of what is in view, with a loss in pitches.
+    fn first_turns(&mut self, loss: Range<f32>, random: &mut StdRng) -> FirstTurns {
+        let pitch = self.part.pitch;
+        self.lists_all = false;
+        self.part.chamfer_slope = 1.0;
+        self.part.ends.blunt_start = 0.0;
+        let length = random.random_range(2.3 * pitch..(0.5 * self.depth_in_view).max(2.5 * pitch));
+        FirstTurns { length, loss: pitch * random.random_range(loss) }
+    }
+
     /// A spot on the full-form thread in view.
     fn spot(&self, angle: f32, random: &mut StdRng) -> Spot {
-        let (top, bottom) =
-            (-self.part.chamfer_length() - 1.2 * self.part.pitch, 1.2 * self.part.pitch - self.depth_in_view);
+        let top = -self.part.chamfer_length().max(self.part.ends.blunt_start) - 1.2 * self.part.pitch;
+        let bottom = 1.2 * self.part.pitch - self.depth_in_view;
         Spot { angle, height: top + (bottom - top) * random.random::<f32>() }
     }
 

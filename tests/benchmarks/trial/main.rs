@@ -23,8 +23,8 @@ struct Options {
     /// The sets to run; all of them by default.
     #[arg(value_enum)]
     sets: Vec<Set>,
-    /// The first part's number. Those below 4000 are for development, and the published figures start at 4000.
-    #[arg(long, default_value_t = 4000)]
+    /// The first part's number. Those below 5000 are for development, and the published figures start at 5000.
+    #[arg(long, default_value_t = 5000)]
     first: u64,
     /// Parts in each set, in place of 200 for the main one and about 20 for the others.
     #[arg(long)]
@@ -32,7 +32,7 @@ struct Options {
     /// Runs only the parts whose description holds one of these words, such as `taper`.
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
-    /// Keeps each scan and its report here. A scan that is there already is not made again.
+    /// Keeps each scan and its report here. A scan or a calibration that is there already is not made again.
     #[arg(long)]
     keep: Option<PathBuf>,
 }
@@ -47,7 +47,8 @@ fn run(case: &mut Case, detector: &Detector, known: Known, folder: Option<&Path>
         }
     };
     case.place_as_in(known)?;
-    let inspection = inspect(&recording.decode(Path::new(""))?, &Recipe::default(), PinStanding::Good, &|_| {})?;
+    let scan = recording.decode(Path::new(""))?;
+    let inspection = inspect(&scan, &Recipe::default(), PinStanding::Good, &|_| {})?;
     folder.map(|folder| pitchline_reports::write(&inspection, case.label, &folder.join("report"))).transpose()?;
     Ok(inspection)
 }
@@ -56,12 +57,16 @@ fn main() -> Result<()> {
     let (Options { sets, first, parts, only, keep }, detector) = (Options::parse(), Detector::load(None)?);
     let mut rigs = BTreeMap::new();
     for &set in if sets.is_empty() { Set::value_variants() } else { &sets } {
-        let numbers = first..first + parts.unwrap_or([200, 20, 21, 18, 25, 20][set as usize]);
+        let numbers = first..first + parts.unwrap_or([200, 20, 21, 21, 25, 20][set as usize]);
         let mut cases = numbers.map(|number| Ok((number, Case::new(set, number)?))).collect::<Result<Vec<_>>>()?;
         cases.retain(|(_, case)| only.is_empty() || only.iter().any(|word| case.label.contains(word)));
         let new: BTreeSet<_> =
             cases.iter().map(|(_, case)| case.design).filter(|each| !rigs.contains_key(each)).collect();
-        rigs.extend(new.into_par_iter().map(|design| Ok((design, design.calibrate()?))).collect::<Result<Vec<_>>>()?);
+        rigs.extend(
+            new.into_par_iter()
+                .map(|design| Ok((design, design.known(keep.as_deref())?)))
+                .collect::<Result<Vec<_>>>()?,
+        );
         let mut tally = Tally::default();
         println!("\n== {set:?}");
         for batch in cases.chunks_mut(6) {

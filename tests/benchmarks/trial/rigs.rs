@@ -1,5 +1,8 @@
 //! The rigs of the trial. Each has flaws that it is not told of, calibrates itself once, and serves a range of sizes.
 
+use std::fs;
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use pitchline_numerics::units::Millimetres;
 use pitchline_optics::camera::{Calibration, Intrinsics};
@@ -61,7 +64,20 @@ impl Design {
         StdRng::seed_from_u64(self.seed << 32 | self.size as u64)
     }
 
-    pub fn calibrate(self) -> Result<Known> {
+    /// As it is kept in a folder, or else newly calibrated.
+    pub fn known(self, keep: Option<&Path>) -> Result<Known> {
+        let Some(folder) = keep else { return self.calibrate() };
+        let path = folder.join(format!("rig-{}-{}.json", self.seed, self.size));
+        if !path.exists() {
+            let Known { calibration, check } = self.calibrate()?;
+            fs::create_dir_all(folder)?;
+            fs::write(&path, serde_json::to_vec(&(calibration, check))?)?;
+        }
+        let (calibration, check) = serde_json::from_slice(&fs::read(path)?)?;
+        Ok(Known { calibration, check })
+    }
+
+    fn calibrate(self) -> Result<Known> {
         let ((twin, config), random) = (self.build()?, &mut self.random());
         let mut load = |load: Load| {
             let really = load.pin_mm().map(|pin| pin + random.random_range(-PIN_ERROR_MM..PIN_ERROR_MM));

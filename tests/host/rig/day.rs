@@ -21,6 +21,10 @@ fn pair(service: &Service, host: &Host) {
     assert!(matches!(last_reply(service.ask(&request).unwrap()), Reply::Done { is_good: true, .. }));
 }
 
+fn signal(host: &Host, name: &str) {
+    assert!(std::process::Command::new("kill").args([name, &host.id().to_string()]).status().unwrap().success());
+}
+
 fn begin_scan(service: &Service) -> Connection {
     service.ask(&Request::Do(Task::Scan(Assignment::default()))).unwrap()
 }
@@ -81,20 +85,34 @@ fn a_verdict_that_comes_late_reaches_its_own_command_and_not_the_lamps() {
     certify(&config, 0, 0.0);
     let service = start(&twin, &config);
     pair(&service, &host);
-    let signal = |name: &str| {
-        assert!(std::process::Command::new("kill").args([name, &host.id().to_string()]).status().unwrap().success())
-    };
-    signal("-STOP");
+    signal(&host, "-STOP");
     let sound = begin_scan(&service);
     wait_until("it waits", || status(&service, "Last scan") == "waiting for the host");
     wait_until("the rig is free", || status(&service, "Rig") == "ready");
     twin.bench().fault = Some(Fault::CameraFailsAtFrame(0));
     press(&twin);
     wait_until("the next part has a fault", || status(&service, "Last scan").starts_with("fault"));
-    signal("-CONT");
+    signal(&host, "-CONT");
     assert_eq!(verdict(sound).verdict, Verdict::Pass);
     std::thread::sleep(Duration::from_millis(100));
     assert!(!twin.bench().lamps[0] && status(&service, "Last scan").starts_with("fault"));
+}
+
+#[test]
+fn a_press_starts_the_next_scan_while_the_host_is_still_at_the_last() {
+    let (host, folder) = (Host::start(""), tempdir().unwrap());
+    let (twin, config) = small_rig(folder.path(), part(&[]));
+    certify(&config, 0, 0.0);
+    let service = start(&twin, &config);
+    pair(&service, &host);
+    signal(&host, "-STOP");
+    for scans in [1, 2] {
+        wait_until("the rig is free", || status(&service, "Rig") == "ready");
+        press(&twin);
+        wait_until("the scan waits", || Spool::open(&config.spool).unwrap().waiting().unwrap().len() == scans);
+    }
+    signal(&host, "-CONT");
+    wait_until("both have a verdict", || host.found("", "verdict") == ["pass", "pass"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use pitchline_console::ERROR_STATUS;
 use pitchline_files as files;
-use pitchline_imaging::intake::Photo;
+use pitchline_imaging::intake::{Photo, check_size};
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_scan::region::Region;
 use pitchline_vision::{Detection, Detector, Mark};
@@ -46,6 +46,7 @@ pub fn run(images: &[PathBuf], json: bool, annotate: Option<&Path>, model: Optio
     let jobs: Vec<_> =
         images.iter().map(|path| (path, annotate.and_then(|folder| Some(folder.join(new_name(path)?))))).collect();
     let detect = |(path, picture): &(&PathBuf, Option<PathBuf>)| -> Result<Detection> {
+        check_size(path)?;
         let photo = Photo::decode(&files::read(path)?, &path.display().to_string())?;
         let detection = detector.detect(&photo)?;
         if let Some(picture) = picture {

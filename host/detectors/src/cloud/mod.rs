@@ -4,7 +4,7 @@ mod gaps;
 
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::{Point, thinned};
-use pitchline_judge::{Cause, Finding, Gap, Note, Obstacle, Reason};
+use pitchline_judge::{Cause, Finding, Findings, Gap, Note, Obstacle, Reason};
 use pitchline_metrology::dcsor::dc_sor_within;
 use pitchline_metrology::ends::{self, End};
 use pitchline_metrology::fit::{Fit, places};
@@ -12,6 +12,7 @@ use pitchline_metrology::gauge::MeasurementError;
 use pitchline_metrology::helicoid::HelicalCoordinates;
 use pitchline_metrology::interior::is_interior;
 use pitchline_metrology::off_surface::{self, FEWEST_TO_SIZE, Patch};
+use pitchline_metrology::strays::{self, Strays};
 use pitchline_metrology::{coverage, cracks, lpde, sctd};
 use pitchline_numerics::interval::Interval;
 use pitchline_results::defect::{DefectName, Dimension};
@@ -31,6 +32,8 @@ struct Surface<'a> {
     points: Vec<Point>,
     places: Vec<HelicalCoordinates>,
     ends: [End; 2],
+    is_on_ends: Vec<bool>,
+    strays: Strays,
 }
 
 /// Also returns the gaps, to be drawn. `density_is_measured` is false for points sampled from a mesh, where LPDE has
@@ -42,8 +45,10 @@ pub fn examine(cloud: &[Point], fit: &Fit, density_is_measured: bool) -> (Observ
     observed.findings.extend(surface.ends.iter().filter_map(|end| findings::of_end(fit, end)));
     observed.coverage.ran(Check::EndForm, &[Zone::Ends], &[]);
 
-    let mut is_known = off_surface::is_sound(fit, &surface.ends, &surface.places);
-    let cracks = surface.cracks(&is_known);
+    let is_sound =
+        |(place, &is_on_end): (&HelicalCoordinates, _)| is_on_end || place.distance.abs() < fit.smallest_depth();
+    let mut is_known: Vec<bool> = surface.places.iter().zip(&surface.is_on_ends).map(is_sound).collect();
+    let cracks = surface.cracks();
     observed.findings.extend(cracks.iter().cloned());
     let notches = surface.notches(&cracks);
     observed
@@ -71,6 +76,7 @@ pub fn examine(cloud: &[Point], fit: &Fit, density_is_measured: bool) -> (Observ
         let dents: Vec<Finding> =
             surface.dips().filter(|dip| !observed.findings.reach(&dip.position(), fit.helicoid.pitch())).collect();
         observed.findings.extend(dents);
+        observed.doubts.extend(surface.unexplained_hollows(&is_known, &observed.findings));
     }
 
     // A point that is neither sound nor part of a defect shows nothing, so what was dropped as noise leaves a gap.
@@ -86,7 +92,7 @@ pub fn examine(cloud: &[Point], fit: &Fit, density_is_measured: bool) -> (Observ
     }
     observed.notes.push(Note::SmallestDepth { depth_mm: fit.smallest_depth() });
     observed.notes.push(Note::SmallestGap { length_mm: survey.smallest_gap });
-    let error = MeasurementError { surface: surface_error, blur: 0.0 };
+    let error = MeasurementError { surface: surface_error, blur: 0.0, faceting: 0.0 };
     let Surface { ends, places, .. } = surface;
     (ObservedThread { fit: *fit, ends, evaluated, places, error, raised, observed }, gaps)
 }
@@ -104,7 +110,7 @@ impl<'a> Surface<'a> {
     fn of(cloud: &[Point], fit: &'a Fit) -> Self {
         let helicoid = &fit.helicoid;
         let pitch = helicoid.pitch();
-        let cleaned = dc_sor_within(cloud, fit, ends::REACH);
+        let (cleaned, dropped) = dc_sor_within(cloud, fit, ends::REACH);
         let all_places = places(helicoid, &cleaned);
         let is_outer: Vec<bool> = is_interior(fit, &cleaned, &all_places).into_iter().map(|is| !is).collect();
         let points = those(&cleaned, &is_outer);
@@ -119,7 +125,27 @@ impl<'a> Surface<'a> {
             places.iter().filter(is_on_face).count() as f64 > 0.03 * per_pitch
         };
         let ends = ends::recognise(fit, &places, has_end_face);
-        Self { fit, points, places, ends }
+        let extent = ends::extent(&ends);
+        let under_surface =
+            Interval { min: -strays::DEEPEST * pitch, max: -fit.tolerance().max(0.5 * fit.smallest_depth()) };
+        let mut sunk = pitchline_metrology::fit::places(helicoid, &dropped);
+        sunk.retain(|place| extent.contains(place.height) && under_surface.contains(place.distance));
+        let mut is_on_ends = off_surface::is_on_ends(fit, &ends, &[&places[..], &sunk[..]].concat());
+        let is_stray: Vec<bool> = is_on_ends.drain(places.len()..).map(|is_on_end| !is_on_end).collect();
+        let strays = Strays::new(fit, extent, those(&sunk, &is_stray));
+        Self { fit, points, places, ends, is_on_ends, strays }
+    }
+
+    fn unexplained_hollows(&self, is_known: &[bool], findings: &Findings) -> Vec<Reason> {
+        let helicoid = &self.fit.helicoid;
+        let doubt = |cluster: &Vec<HelicalCoordinates>| {
+            let deepest = cluster.iter().min_by(|a, b| a.distance.total_cmp(&b.distance))?;
+            let position = helicoid.point(deepest.angle, deepest.level, deepest.radius);
+            let doubt = Reason::doubt(Cause::FaintShape { depth: -deepest.distance }).of(Check::Shape).at(position);
+            (!findings.reach(&position, helicoid.pitch())).then_some(doubt)
+        };
+        let unknown = self.places.iter().zip(is_known).filter(|(_, is_known)| !**is_known).map(|(place, _)| *place);
+        self.strays.hollows(unknown).iter().filter_map(doubt).collect()
     }
 
     fn is_in_crack(&self, point: &Point, cracks: &[Finding]) -> bool {
@@ -127,14 +153,13 @@ impl<'a> Surface<'a> {
         cracks.iter().any(|crack| crack.reaches(point, 0.8 * self.fit.helicoid.pitch()))
     }
 
-    fn cracks(&self, is_sound: &[bool]) -> Vec<Finding> {
+    fn cracks(&self) -> Vec<Finding> {
         let fit = self.fit;
         let extent = ends::extent(&self.ends);
-        let may_be_crack = |(place, is_sound): &(&HelicalCoordinates, &bool)| {
-            let is_shallow = place.distance > -fit.smallest_depth();
-            extent.contains(place.height) && (is_shallow || !**is_sound)
-        };
-        let places: Vec<_> = self.places.iter().zip(is_sound).filter(may_be_crack).map(|(place, _)| *place).collect();
+        let may_be_crack =
+            |(place, is_on_end): &(&HelicalCoordinates, &bool)| extent.contains(place.height) && !**is_on_end;
+        let kept = self.places.iter().zip(&self.is_on_ends).filter(may_be_crack).map(|(place, _)| *place);
+        let places: Vec<_> = kept.chain(self.strays.telling()).collect();
         let finding = |crack: cracks::Crack| {
             let sizes = [
                 (Dimension::Length, crack.length, 0.4 * fit.helicoid.pitch()),
@@ -150,8 +175,10 @@ impl<'a> Surface<'a> {
 
     fn notches(&self, cracks: &[Finding]) -> Vec<sctd::Notch> {
         let [lower, upper] = &self.ends;
-        let mut notches =
-            sctd::notches(self.fit, Interval { min: lower.full_crest, max: upper.full_crest }, &self.places);
+        // A chamfer cuts the crest's outer edge a little before its middle.
+        let whole_crest =
+            Interval { min: lower.full_crest, max: upper.full_crest }.grown(-0.15 * self.fit.helicoid.pitch());
+        let mut notches = sctd::notches(self.fit, whole_crest, &self.places);
         notches
             .retain(|notch| notch.length > 0.3 * self.fit.helicoid.pitch() || !self.is_in_crack(&notch.centre, cracks));
         notches

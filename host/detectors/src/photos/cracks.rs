@@ -5,7 +5,7 @@ use pitchline_imaging::float_image::FloatImage;
 use pitchline_judge::Finding;
 use pitchline_results::defect::{DefectName, Dimension};
 
-use super::line::{self, Mark};
+use super::line::{self, Mark, Plane};
 use super::scratches;
 use super::unrolled::Unrolled;
 
@@ -29,7 +29,7 @@ pub fn is_crack(map: &Unrolled, mark: &Mark) -> bool {
 
 /// The cracks that cannot be the wall of a missing tooth, and so can be taken out before the teeth are rebuilt.
 pub fn long_cracks<'a>(map: &'a Unrolled, ignored: &FloatImage) -> Vec<Mark<'a>> {
-    let mut marks = line::marks(map, ignored, &[], LEAST_ANGLE);
+    let mut marks = line::marks(map, &[Plane::HeadOn], ignored, &[], LEAST_ANGLE);
     marks.retain(|mark| is_crack(map, mark) && pitches_across(map, mark) > LONGEST_WALL);
     marks
 }

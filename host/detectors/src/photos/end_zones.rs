@@ -17,7 +17,7 @@ const REACH: f32 = 1.5;
 const SLOPES: [f32; 2] = [-1.0, 1.4];
 
 pub fn remove_their_form(map: &mut Unrolled) {
-    let Unrolled { grid, seen, brightness, specular_residual, redness, disagreement, colour, .. } = map;
+    let Unrolled { grid, seen, brightness, head_on, specular_residual, redness, disagreement, colour, .. } = map;
     let cells = (0..grid.height).flat_map(|y| (0..grid.width).map(move |x| (x, y)));
     let in_ends: Vec<(usize, usize)> =
         cells.filter(|&cell| seen[cell] > 0.0 && grid.end_at(grid.height_of(cell)).is_some()).collect();
@@ -27,8 +27,13 @@ pub fn remove_their_form(map: &mut Unrolled) {
         .copied()
         .filter(|&cell| !is_rust_coloured(colour.each_ref().map(|channel| channel[cell])))
         .collect();
-    let planes =
-        [(brightness, &in_ends), (specular_residual, &in_ends), (disagreement, &in_ends), (redness, &not_rusty)];
+    let planes = [
+        (brightness, &in_ends),
+        (head_on, &in_ends),
+        (specular_residual, &in_ends),
+        (disagreement, &in_ends),
+        (redness, &not_rusty),
+    ];
     planes.into_par_iter().for_each(|(plane, cells)| keep_what_stands_out(grid, seen, plane, cells));
 }
 

@@ -21,6 +21,8 @@ pub struct Grid {
     pub ends: [End; 2],
     /// The heights that are mapped: the span and its ends.
     pub extent: Interval,
+    /// The span, less what a tooth or a groove that is cut off takes from it.
+    full_form: Interval,
     pub width: usize,
     pub height: usize,
     pub rows_per_pitch: usize,
@@ -45,6 +47,12 @@ impl Grid {
         };
         let [min, max] = ends.each_ref().map(mapped_to);
         let extent = fit.span.union(&Interval { min, max });
+        let whole_to = |end: &End, span_end: f64| {
+            let cuts = [end.tooth_end, end.groove_end].into_iter().flatten();
+            let reaches = cuts.map(|cut| cut.middle() - end.outward * (cut.width() + pitch) / 2.0);
+            reaches.fold(span_end, |inner, reach| if end.is_past(inner, reach) { reach } else { inner })
+        };
+        let full_form = Interval { min: whole_to(&ends[0], fit.span.min), max: whole_to(&ends[1], fit.span.max) };
         let half_angle = PI + (OVERLAP * pitch / pitch_radius).min(PI / 2.0);
         let levels = extent.grown(pitch * half_angle / TAU);
         let first_level = (levels.min / pitch).floor() * pitch;
@@ -53,6 +61,7 @@ impl Grid {
             fit: *fit,
             ends: ends.clone(),
             extent,
+            full_form,
             width: (2.0 * half_angle * pitch_radius / cell_mm) as usize,
             height: ((levels.max - first_level) / cell_mm) as usize,
             rows_per_pitch,
@@ -85,23 +94,27 @@ impl Grid {
             .map(|mm| (mm / self.cell_mm) as f32)
     }
 
-    /// The end that a height lies in, if it lies beyond the span.
+    /// The end that a height lies in, if the form is not full there.
     pub fn end_at(&self, height: f64) -> Option<&End> {
-        (!self.fit.span.contains(height)).then(|| &self.ends[usize::from(height > self.fit.span.max)])
+        (!self.full_form.contains(height)).then(|| &self.ends[usize::from(height > self.full_form.max)])
     }
 
-    /// The radius of the sound part where that of the full thread is `full`: a chamfer or a run-out changes it.
-    pub fn radius(&self, full: f64, height: f64) -> f64 {
+    /// The radius of the sound part where that of the full thread is `full`, on the row `y`: an end changes it.
+    #[inline]
+    pub fn radius(&self, full: f64, y: f32, height: f64) -> f64 {
         let Some(end) = self.end_at(height) else { return full };
+        let crest_height = height - self.fit.helicoid.offset(self.level(y));
+        let is_cut_away = end.tooth_end.is_some_and(|cut| end.is_past(crest_height, cut.middle()));
+        let uncut = if is_cut_away { self.fit.helicoid.minor_radius() } else { full };
         let radii = end.radii_at(height);
-        full.max(radii.min.min(self.fit.helicoid.major_radius())).min(radii.max)
+        uncut.max(radii.min.min(self.fit.helicoid.major_radius())).min(radii.max)
     }
 
     /// The point that lies `lift` above the sound part.
     pub fn lifted_point(&self, at @ [x, y]: [f32; 2], lift: f64) -> Point {
         let helicoid = &self.fit.helicoid;
         let full = helicoid.profile.radius(helicoid.offset(self.level(y)));
-        helicoid.point(self.angle(x), self.level(y), self.radius(full, self.height_at(at)) + lift)
+        helicoid.point(self.angle(x), self.level(y), self.radius(full, y, self.height_at(at)) + lift)
     }
 
     pub fn point(&self, at: [f32; 2]) -> Point {

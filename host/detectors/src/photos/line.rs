@@ -25,6 +25,13 @@ const FAINTEST: [f32; 2] = [0.12, 0.2];
 /// The scatter is taken as at least this share of the brightness.
 const LEAST_SCATTER: f32 = 0.004;
 
+/// Which of the map's planes is searched.
+pub enum Plane {
+    AllViews,
+    HeadOn,
+    Specular,
+}
+
 /// A straight line on the map, in cells.
 #[derive(Clone, Copy)]
 pub struct Line {
@@ -47,11 +54,22 @@ pub struct Mark<'a> {
 
 /// Strongest first. None lies where `ignored` is above zero, and each leans from the helix by `least_angle` or more. Near
 /// `hints`, where the network saw a scratch, a line need stand out less from the noise.
-pub fn marks<'a>(map: &'a Unrolled, ignored: &FloatImage, hints: &[Point], least_angle: f32) -> Vec<Mark<'a>> {
+pub fn marks<'a>(
+    map: &'a Unrolled,
+    planes: &[Plane],
+    ignored: &FloatImage,
+    hints: &[Point],
+    least_angle: f32,
+) -> Vec<Mark<'a>> {
     let grid = &map.grid;
     let narrow = grid.cells(FILTER_WIDTH).max(0.7);
     let mut found: Vec<Mark> = Vec::new();
-    for (plane, faintest) in [&map.brightness, &map.specular_residual].into_iter().zip(FAINTEST) {
+    for plane in planes {
+        let (plane, faintest) = match plane {
+            Plane::AllViews => (&map.brightness, FAINTEST[0]),
+            Plane::HeadOn => (&map.head_on, FAINTEST[0]),
+            Plane::Specular => (&map.specular_residual, FAINTEST[1]),
+        };
         let around = plane.blurred(3.5 * narrow, 3.5 * narrow);
         let ridges = plane.blurred(narrow, narrow).zip(&around, |near, around| near - around);
         let ridges = map.standardised(&ridges, LEAST_SCATTER);
@@ -91,6 +109,8 @@ fn line_scores(map: &Unrolled, ridges: &FloatImage, least_angle: f32) -> FloatIm
     // Clipped, so that one bright speck is no line.
     let ridges = ridges.map(|score| score.clamp(-8.0, 8.0));
     let half = (map.grid.cells(FILTER_LENGTH) / 2.0) as i32;
+    let some_cells = (0..ridges.values.len()).step_by(23).map(|index| (index % ridges.width, index / ridges.width));
+    let usual_cells: Vec<(usize, usize)> = some_cells.filter(|&cell| map.shows_full_form(cell)).collect();
     let along = |direction: usize| {
         let (sin, cos) = (PI * direction as f32 / DIRECTIONS as f32).sin_cos();
         let mut sums = FloatImage::filled(ridges.width, ridges.height, 0.0);
@@ -104,8 +124,7 @@ fn line_scores(map: &Unrolled, ridges: &FloatImage, least_angle: f32) -> FloatIm
                 to.iter_mut().zip(from).for_each(|(sum, value)| *sum += value);
             }
         }
-        let seen = sums.values.iter().zip(&map.seen.values).step_by(23).filter(|(_, seen)| **seen > 0.0);
-        let sigma = (noise(seen.map(|(sum, _)| f64::from(*sum))) as f32).max(0.6 * half as f32);
+        let sigma = (noise(usual_cells.iter().map(|&cell| f64::from(sums[cell]))) as f32).max(0.6 * half as f32);
         sums.map(|sum| sum.abs() / sigma)
     };
     let is_steep =
@@ -217,11 +236,8 @@ impl Mark<'_> {
 
     /// Whether the line is darker than its sides in the views that face it. Bared metal is brighter.
     pub fn is_dark(&self, map: &Unrolled) -> bool {
-        // The mean view has a third of the greatest slant.
-        let head_on = |along: f32| {
-            self.contrast_in(&map.brightness, along) - self.contrast_in(&map.specular_residual, along) / 3.0
-        };
-        median(self.steps().map(|along| head_on(along).into())) < -f64::from(FAINTEST[0])
+        let head_on = self.steps().map(|along| self.contrast_in(&map.head_on, along).into());
+        median(head_on) < -f64::from(FAINTEST[0])
     }
 
     /// How far to each side its contrast has fallen to half, in cells.

@@ -27,7 +27,7 @@ impl<'a> Mask<'a> {
         let cuts = grid.ends.iter().flat_map(|end| [(end.tooth_end, 0.0), (end.groove_end, pitch / 2.0)]);
         for (heights, offset) in cuts.filter_map(|(heights, offset)| Some((heights?, offset))) {
             let middle = helicoid.point_on_helix(heights.middle() - offset, offset, helicoid.pitch_radius());
-            let length = heights.width() * helicoid.arc_per_height() + pitch;
+            let length = heights.width() * helicoid.arc_per_height() + 0.5 * pitch;
             mask.cover_box(&middle, [length, pitch], 0.2);
             mask.blunt_ends.push((middle, length));
         }

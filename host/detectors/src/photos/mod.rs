@@ -1,6 +1,7 @@
 //! A thread in photos: fit it to its outlines, recognise its ends, check its whole surface, and rebuild what is suspect.
 
 mod appearance;
+mod blunt_start;
 mod closeup;
 mod cracks;
 mod dome;
@@ -29,6 +30,7 @@ pub use outline::{Outlines, fit_outlines};
 use pitchline_clouds::Point;
 use pitchline_imaging::frame::{Frame, Light};
 use pitchline_judge::{Cause, Gap, Obstacle, Reason, Weight};
+use pitchline_metrology::ends::End;
 use pitchline_metrology::fit::{Fit, places};
 use pitchline_metrology::gauge::MeasurementError;
 use pitchline_numerics::stats::median;
@@ -95,13 +97,12 @@ pub fn examine<'a>(
 ) -> (ObservedThread, Surface<'a>) {
     let fit = &outlines.fit;
     let helicoid = &fit.helicoid;
-    let ends = outlines.ends();
+
     let by_frame: Vec<_> = outlines.rays.iter().map(|rays| places(helicoid, rays)).collect();
     let places = by_frame.concat();
     let error = measurement_error(outlines, circumstances.pin_check);
     let mut observed = Observed::default();
-    observed.findings.extend(ends.iter().filter_map(|end| findings::of_end(fit, end)));
-    observed.coverage.ran(Check::EndForm, &[Zone::Ends], &[]);
+
     observed.doubts.extend(scan_faults::in_outlines(outlines));
     let noise_px = fit.noise / outlines.pixel_mm;
     if noise_px > MOST_OUTLINE_NOISE_PX {
@@ -112,7 +113,14 @@ pub fn examine<'a>(
     let viewers: Vec<Viewer> = front.map(|frame| Viewer::new(frame, helicoid)).collect();
     let pitch_px = helicoid.pitch() / outlines.pixel_mm;
     let appearance = AppearanceModel::learn(fit, &viewers, ((0.8 * pitch_px) as usize).clamp(16, MOST_ROWS_PER_PITCH));
-    let map = Unrolled::new(Grid::new(fit, &ends, appearance.rows, outlines.pixel_mm), &viewers, &appearance);
+    let unroll = |ends: &[End; 2]| {
+        Unrolled::new(Grid::new(fit, ends, appearance.rows, outlines.pixel_mm), &viewers, &appearance)
+    };
+    let first_map = unroll(&outlines.ends());
+    let map = blunt_start::placed(&first_map).map_or(first_map, |ends| unroll(&ends));
+    let ends = map.grid.ends.clone();
+    observed.findings.extend(ends.iter().filter_map(|end| findings::of_end(fit, end)));
+    observed.coverage.ran(Check::EndForm, &[Zone::Ends], &[]);
     let (evaluated, gaps) = map.coverage();
     let mut followed = None;
     if is_surface_legible(&map, &viewers, &appearance, circumstances.is_reddish, &mut observed) {
@@ -185,5 +193,6 @@ fn measurement_error(outlines: &Outlines, pin_check: Option<PinCheck>) -> Measur
     MeasurementError {
         surface: (edge_error_px * outlines.pixel_mm).hypot(0.1 * fit.noise).hypot(pin_error),
         blur: blur_px * outlines.pixel_mm,
+        faceting: 0.0,
     }
 }

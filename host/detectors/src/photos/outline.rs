@@ -20,6 +20,8 @@ use rayon::prelude::*;
 use super::lit_edge;
 
 const EVERYWHERE: f64 = f64::INFINITY;
+/// A backlit part is at most this share as bright as the light beside it, also where it is blurred or glossy.
+const BRIGHTEST_SHADOW: f32 = 0.75;
 
 /// What a frame's outline says about its focus and exposure. Both are NaN for a frame with no outline.
 #[derive(Clone, Copy, Debug)]
@@ -161,7 +163,12 @@ fn grazing_rays(frame: &Frame, cylinder: &Cylinder, reach: f64) -> Option<(Vec<R
             let path = (0..(outer - inner).min(rows as f32) as usize).map(|step| start + inwards * step as f32);
             let path: Vec<Point2<f32>> = path.filter(|at| light.contains(at.x, at.y)).collect();
             let edge = first_change(&seen, &path).and_then(|rough| half_height(&light, &seen, rough));
-            found.extend(edge.map(|(edge, normal)| {
+            // Beyond the part's end, the backlight's own noise makes faint edges.
+            let is_shadow = |&(edge, normal): &(Point2<f32>, Vector2<f32>)| {
+                let [inside, outside] = [-4.0, 4.0].map(|step| edge + normal * step).map(|at| light.sample(at.x, at.y));
+                frame.light == Light::Front || inside < BRIGHTEST_SHADOW * outside
+            };
+            found.extend(edge.filter(is_shadow).map(|(edge, normal)| {
                 (view.ray((edge + normal * frame.edge_offset_px).cast()), quality(&light, edge, normal))
             }));
         }

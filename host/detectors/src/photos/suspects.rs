@@ -15,7 +15,7 @@ use pitchline_scan::region::{DefectKind, ImageSet, Source};
 use rayon::prelude::*;
 
 use super::closeup::Purpose;
-use super::line::{self, Mark};
+use super::line::{self, Mark, Plane};
 use super::mask::Mask;
 use super::patches::{self, Patch};
 use super::rebuild::{Stretch, joined, rebuild};
@@ -79,12 +79,8 @@ pub fn examine(map: &Unrolled, viewers: &[Viewer], circumstances: Circumstances,
     };
     examination.size_rust();
     examination.size_nicks();
-    let mut marks = examination.traces_and_blobs();
-    let long_cracks = examination.find_long_cracks(&marks);
-    if !long_cracks.is_empty() {
-        marks = examination.traces_and_blobs();
-    }
-    let [traces, blobs] = marks;
+    let long_cracks = examination.find_long_cracks();
+    let [traces, blobs] = examination.traces_and_blobs();
     examination.size_burrs(&traces);
     (circumstances.on_step)("Rebuilding the suspect regions as splats");
     examination.size_notches(&blobs);
@@ -142,10 +138,7 @@ impl<'a> Examination<'a> {
     }
 
     /// Where the views disagree along a crack, each tooth would otherwise be rebuilt as broken.
-    fn find_long_cracks(&mut self, [_, blobs]: &[Vec<Patch>; 2]) -> Vec<Mark<'a>> {
-        if blobs.is_empty() && self.sets.is_empty() {
-            return Vec::new();
-        }
+    fn find_long_cracks(&mut self) -> Vec<Mark<'a>> {
         let marks = cracks::long_cracks(self.map, &self.accounted.cells);
         marks.iter().for_each(|mark| self.accounted.cover_line(&mark.line, 0.3));
         marks
@@ -168,7 +161,7 @@ impl<'a> Examination<'a> {
             !self.observed.findings.0.iter().any(is_lump)
         };
         // A tooth can be rebuilt only where it is known what it should be.
-        let is_on_full_form = |blob: &&Patch| fit.span.contains(map.grid.height_at(blob.bounds.centre()));
+        let is_on_full_form = |blob: &&Patch| map.grid.end_at(map.grid.height_at(blob.bounds.centre())).is_none();
         let open_blobs: Vec<&Patch> = blobs
             .iter()
             .filter(is_on_full_form)
@@ -224,14 +217,20 @@ impl<'a> Examination<'a> {
             blobs.iter().filter(|blob| self.explains(&map.grid.point(blob.bounds.centre()))).collect();
         self.accounted.cover_patches(explained.into_iter(), 0.25);
         let hints = self.sets.iter().filter(|set| set.kind == DefectKind::Scratch).map(|set| set.position_mm.into());
-        let marks = line::marks(map, &self.accounted.cells, &hints.collect::<Vec<_>>(), 0.0);
+        let marks = line::marks(
+            map,
+            &[Plane::AllViews, Plane::Specular],
+            &self.accounted.cells,
+            &hints.collect::<Vec<_>>(),
+            0.0,
+        );
         let (short_cracks, scratches): (Vec<Mark>, Vec<Mark>) =
             marks.into_iter().partition(|mark| cracks::is_crack(map, mark));
         self.observed.findings.extend(cracks::findings(map, &[long_cracks, short_cracks].concat()));
 
         let model_of = |mark: &Mark| {
             let bounds = PixelBox::around(mark.line.ends())?;
-            let is_on_full_form = map.grid.fit.span.contains(map.grid.height_at(bounds.centre()));
+            let is_on_full_form = map.grid.end_at(map.grid.height_at(bounds.centre())).is_none();
             is_on_full_form.then(|| rebuild(map, self.viewers, &site_around(&map.grid, bounds, Purpose::Density)))?
         };
         let mut models = scratches.par_iter().take(MOST_SITES).map(model_of).collect::<Vec<_>>().into_iter();

@@ -28,7 +28,8 @@ const LOST_AT_EDGE: (f64, f64) = (0.3, 0.5);
 struct Cell {
     views: u16,
     /// At the picture's top and bottom only oblique views reach, and they say too little by themselves.
-    is_faced: bool,
+    facing_views: u16,
+    head_on: f32,
     brightness: f32,
     redness: f32,
     residual: f32,
@@ -46,6 +47,8 @@ pub struct Unrolled {
     pub seen: FloatImage,
     /// The mean excess brightness over the views, as a share.
     pub brightness: FloatImage,
+    /// The same over the views that face the cell. Only they look down into a crack.
+    pub head_on: FloatImage,
     /// How much more that excess is in oblique views. A stain darkens all views alike, and bared metal does not.
     pub specular_residual: FloatImage,
     pub redness: FloatImage,
@@ -79,7 +82,7 @@ impl Unrolled {
         let plane = |value: &dyn Fn(&Cell, f32) -> f32| {
             FloatImage::from_fn(width, height, |x, y| {
                 Some(&columns[x].0[y])
-                    .filter(|cell| cell.views >= FEWEST_VIEWS && cell.is_faced)
+                    .filter(|cell| cell.views >= FEWEST_VIEWS && cell.facing_views > 0)
                     .map_or(0.0, |cell| value(cell, cell.views.into()))
             })
         };
@@ -88,6 +91,7 @@ impl Unrolled {
         let mut map = Self {
             seen: plane(&|_, _| 1.0),
             brightness: plane(&|cell, views| cell.brightness / views),
+            head_on: plane(&|cell, _| cell.head_on / f32::from(cell.facing_views)),
             specular_residual: plane(&|cell, views| {
                 (cell.slant[2] - cell.slant[0] * cell.brightness / views)
                     / (cell.slant[1] - cell.slant[0].powi(2) / views + 0.05)
@@ -145,16 +149,18 @@ impl Unrolled {
         (evaluated, blind_within(evaluated.grown(-1e-6)).patches_above(0.5).into_iter().flat_map(gaps).collect())
     }
 
+    /// Only such cells say what is usual, since those of the ends have had their form taken off.
+    pub(super) fn shows_full_form(&self, cell: (usize, usize)) -> bool {
+        self.seen[cell] > 0.0 && self.grid.end_at(self.grid.height_of(cell)).is_none()
+    }
+
     /// A plane in standard deviations from what is usual on that row of the tooth, none smaller than `floor`.
     pub fn standardised(&self, plane: &FloatImage, floor: f32) -> FloatImage {
         let rows = self.grid.rows_per_pitch;
         let of_row = |row: usize| {
             let cells =
                 (row..plane.height).step_by(rows).flat_map(|y| (0..plane.width).step_by(5).map(move |x| (x, y)));
-            let is_usual = |&cell: &(usize, usize)| {
-                self.seen[cell] > 0.0 && self.grid.fit.span.contains(self.grid.height_of(cell))
-            };
-            Spread::of(cells.filter(is_usual).map(|cell| plane[cell].into()))
+            Spread::of(cells.filter(|&cell| self.shows_full_form(cell)).map(|cell| plane[cell].into()))
         };
         let spreads: Vec<Spread> = (0..rows).map(of_row).collect();
         FloatImage::from_fn(plane.width, plane.height, |x, y| {
@@ -200,7 +206,9 @@ fn add_view(
         (first..).zip(&mut cells[first..last]).zip((0..appearance.rows).cycle().skip(first % appearance.rows))
     {
         let height = foot + y as f64 * grid.cell_mm;
-        let Some(colour) = meridian.colour(grid.radius(radii[row], height), height).filter(|_| extent.contains(height))
+        let Some(colour) = meridian
+            .colour(grid.radius(radii[row], y as f32 + 0.5, height), height)
+            .filter(|_| extent.contains(height))
         else {
             continue;
         };
@@ -217,7 +225,10 @@ impl Cell {
     #[inline]
     fn add(&mut self, colour: [f32; 3], excess: Tone, slant: f32) {
         self.views += 1;
-        self.is_faced |= slant < FACING_SLANT;
+        if slant < FACING_SLANT {
+            self.facing_views += 1;
+            self.head_on += excess.brightness;
+        }
         self.brightness += excess.brightness;
         self.redness += excess.redness;
         self.residual += excess.brightness.abs();

@@ -120,7 +120,7 @@ impl Outline {
     fn of(fit: &Fit, slices: &[Slice]) -> Self {
         let helicoid = &fit.helicoid;
         let pitch = helicoid.pitch();
-        let is_head = |slice: &Slice| slice.top > helicoid.major_radius() + 0.3 * pitch && slice.raised.is_some();
+        let is_head = |slice: &Slice| slice.is_shoulder;
         let is_plain = |slice: &Slice| slice.relief < (PLAIN * pitch).max(6.0 * fit.noise);
         let threaded = slices.iter().position(is_plain).unwrap_or(slices.len());
         let (thread, rest) = slices.split_at(threaded);

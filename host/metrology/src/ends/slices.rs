@@ -4,9 +4,11 @@ use pitchline_numerics::stats::{median, quantile};
 
 use super::Beyond;
 use crate::helicoid::HelicalCoordinates;
+use crate::turned::sector;
 
 /// In pitches.
 const THICKNESS: f64 = 0.125;
+const SHOULDER: f64 = 0.3;
 /// A slice with less than this share of a thread slice's observations is empty.
 const LEAST_SHARE: f64 = 0.12;
 
@@ -16,6 +18,8 @@ pub struct Slice {
     /// The distance of its outermost observation.
     pub to: f64,
     pub top: f64,
+    /// Whether it stands well above the crests on most sides, as a head or a flange does and a burr does not.
+    pub is_shoulder: bool,
     /// How much its radius varies between the thread's root and crest.
     pub relief: f64,
     /// The median distance and radius of what lies below the fitted thread, and of what lies above it.
@@ -23,7 +27,7 @@ pub struct Slice {
     pub raised: Option<[f64; 2]>,
 }
 
-/// Those that are not empty, outwards.
+/// Those that are not empty, outwards, up to the first shoulder.
 pub fn slices(beyond: &Beyond, places: &[HelicalCoordinates]) -> Vec<Slice> {
     let fit = beyond.fit;
     let helicoid = &fit.helicoid;
@@ -46,7 +50,13 @@ pub fn slices(beyond: &Beyond, places: &[HelicalCoordinates]) -> Vec<Slice> {
             let distance = median(off().map(|place| beyond.distance(place.height)));
             (off().count() >= 4).then(|| [distance, median(off().map(|place| place.radius))])
         };
+        let sectors_above = |radius: f64| {
+            let above = members.iter().filter(|place| place.radius > radius);
+            above.fold(0, |seen, place| seen | sector(place)).count_ones()
+        };
+        let is_shoulder = 2 * sectors_above(helicoid.major_radius() + SHOULDER * helicoid.pitch()) > sectors_above(0.0);
         Slice {
+            is_shoulder,
             from: index as f64 * thickness,
             to: quantile(&mut distances, 0.98),
             top,
@@ -55,5 +65,8 @@ pub fn slices(beyond: &Beyond, places: &[HelicalCoordinates]) -> Vec<Slice> {
             raised: off_thread(1.0),
         }
     };
-    members.iter().enumerate().filter(|(_, members)| members.len() as f64 >= fewest).map(slice).collect()
+    let filled = members.iter().enumerate().filter(|(_, members)| members.len() as f64 >= fewest);
+    let mut slices: Vec<Slice> = filled.map(slice).collect();
+    slices.truncate(slices.iter().position(|slice| slice.is_shoulder).map_or(usize::MAX, |shoulder| shoulder + 1));
+    slices
 }

@@ -111,8 +111,11 @@ impl Track {
         let at_end = self.steps.last()?.change;
         let reached = self.steps.iter().rposition(|step| step.change < at_end - 0.1 * self.pitch)? + 1;
         let is_steep = |pair: &&[Step]| pair[1].change - pair[0].change > STEEP * (pair[1].distance - pair[0].distance);
-        let steep_pairs = self.steps[..=reached].windows(2).rev().take_while(is_steep).count();
-        let stretch = Interval { min: self.steps[reached - steep_pairs].distance, max: self.steps[reached].distance };
+        // A step may fall on the very foot of the cut.
+        let has_foot = reached > 0 && !is_steep(&&self.steps[reached - 1..=reached]);
+        let foot = reached - usize::from(has_foot);
+        let steep_pairs = self.steps[..=foot].windows(2).rev().take_while(is_steep).count();
+        let stretch = Interval { min: self.steps[foot - steep_pairs].distance, max: self.steps[reached].distance };
         (steep_pairs > 0).then_some(stretch)
     }
 
