@@ -76,10 +76,10 @@ fn a_header_that_claims_too_much_is_refused() {
 fn a_header_past_the_limit_is_refused_before_the_file_is_read() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("huge.ply");
-    let header = "ply\nformat binary_little_endian 1.0\nelement vertex 4000000000\nproperty float x\nproperty float y\nproperty float z\nend_header\n";
+    let header = "ply\nformat binary_little_endian 1.0\nelement vertex 300000000\nproperty float x\nproperty float y\nproperty float z\nend_header\n";
     fs::write(&path, header).unwrap();
-    // It takes no room on the disk, and would not fit in memory.
-    fs::File::options().write(true).open(&path).unwrap().set_len(48_000_000_200).unwrap();
+    // A sparse file takes no room on the disk.
+    fs::File::options().write(true).open(&path).unwrap().set_len(3_600_000_200).unwrap();
     let error = format!("{:#}", read_cloud(&path).err().unwrap());
     assert!(error.contains("huge.ply") && error.contains("more than the limit"), "{error}");
 }

@@ -10,6 +10,7 @@ use image::{DynamicImage, ImageError, ImageFormat, ImageReader, RgbImage};
 use pitchline_optics::tone::Tone;
 
 use crate::float_image::{FloatImage, straddle};
+use crate::pixel_box::PixelBox;
 
 /// Larger pictures are refused before they are decoded.
 pub const MOST_PIXELS: u64 = 100_000_000;
@@ -129,6 +130,14 @@ impl Photo {
             }
         }
         Self { pixels, ..*self }
+    }
+
+    /// The part of a box that lies in the picture, and where that starts. `None` if none of it does.
+    pub fn cropped(&self, bounds: PixelBox) -> Option<(Self, [f32; 2])> {
+        let [left, right] = [bounds.left, bounds.right].map(|x| (x as u32).min(self.pixels.width()));
+        let [top, bottom] = [bounds.top, bounds.bottom].map(|y| (y as u32).min(self.pixels.height()));
+        let pixels = image::imageops::crop_imm(&self.pixels, left, top, right - left, bottom - top).to_image();
+        (!pixels.is_empty()).then_some((Self { pixels, ..*self }, [left as f32, top as f32]))
     }
 
     /// Brightness as the eye ranks it, 0 to 1.

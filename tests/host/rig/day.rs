@@ -102,6 +102,7 @@ fn a_verdict_that_comes_late_reaches_its_own_command_and_not_the_lamps() {
 fn a_press_starts_the_next_scan_while_the_host_is_still_at_the_last() {
     let (host, folder) = (Host::start(""), tempdir().unwrap());
     let (twin, config) = small_rig(folder.path(), part(&[]));
+    let spool = Spool::open(&config.spool).unwrap();
     certify(&config, 0, 0.0);
     let service = start(&twin, &config);
     pair(&service, &host);
@@ -109,7 +110,7 @@ fn a_press_starts_the_next_scan_while_the_host_is_still_at_the_last() {
     for scans in [1, 2] {
         wait_until("the rig is free", || status(&service, "Rig") == "ready");
         press(&twin);
-        wait_until("the scan waits", || Spool::open(&config.spool).unwrap().waiting().unwrap().len() == scans);
+        wait_until("the scan waits", || spool.waiting().unwrap().len() == scans);
     }
     signal(&host, "-CONT");
     wait_until("both have a verdict", || host.found("", "verdict") == ["pass", "pass"]);

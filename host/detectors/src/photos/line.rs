@@ -70,8 +70,9 @@ pub fn marks<'a>(
             Plane::HeadOn => (&map.head_on, FAINTEST[0]),
             Plane::Specular => (&map.specular_residual, FAINTEST[1]),
         };
-        let around = plane.blurred(3.5 * narrow, 3.5 * narrow);
-        let ridges = plane.blurred(narrow, narrow).zip(&around, |near, around| near - around);
+        let (near, around) =
+            rayon::join(|| plane.blurred(narrow, narrow), || plane.blurred(3.5 * narrow, 3.5 * narrow));
+        let ridges = near.zip(&around, |near, around| near - around);
         let ridges = map.standardised(&ridges, LEAST_SCATTER);
         let ridges = ridges.zip(ignored, |score, ignored| if ignored > 0.0 { 0.0 } else { score });
         let scores = line_scores(map, &ridges, least_angle);

@@ -8,6 +8,7 @@ use pitchline_imaging::edge::{first_change, half_height, light_of};
 use pitchline_imaging::float_image::FloatImage;
 use pitchline_imaging::frame::{Frame, Light};
 use pitchline_imaging::intake::{encode_srgb, luma};
+use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_locate::{Cylinder, locate};
 use pitchline_metrology::ends::{self, End};
 use pitchline_metrology::fit::{Fit, first_guess, fit, one_thread, refit};
@@ -20,6 +21,8 @@ use rayon::prelude::*;
 use super::lit_edge;
 
 const EVERYWHERE: f64 = f64::INFINITY;
+/// How far around an edge its place and its quality are read.
+const EDGE_MARGIN_PX: f32 = 14.0;
 /// A backlit part is at most this share as bright as the light beside it, also where it is blurred or glossy.
 const BRIGHTEST_SHADOW: f32 = 0.75;
 
@@ -146,14 +149,22 @@ pub fn rays_on(helicoid: &Helicoid, heights: Interval, frame: &Frame) -> Vec<Ray
 /// within `reach` millimetres of the cylinder's centre.
 fn grazing_rays(frame: &Frame, cylinder: &Cylinder, reach: f64) -> Option<(Vec<Ray>, Vec<EdgeQuality>)> {
     let view = &frame.view;
-    let light = light_of(&frame.photo);
-    // The part's own edge is darker than its middle under the front panel, and the root evens that out.
-    let seen = if frame.light == Light::Front { light.map(f32::sqrt).blurred(0.8, 0.8) } else { light.clone() };
     let centre = view.project(&cylinder.centre)?.cast::<f32>();
     let along = (view.project(&(cylinder.centre + *cylinder.axis))?.cast::<f32>() - centre).try_normalize(1e-6)?;
     let [radius, pitch, reach] =
         [cylinder.radius, cylinder.pitch, reach].map(|mm| (mm / view.pixel_size_at(&cylinder.centre)) as f32);
     let (outer, inner) = (1.05 * radius + 0.4 * pitch + 6.0, (0.95 * radius - 1.1 * pitch).max(0.0));
+    // Only the band that is walked is filtered.
+    let half_length = along * reach.min(1e5);
+    let half_width = Vector2::new(along.y, -along.x) * outer;
+    let corners = [half_length + half_width, half_length - half_width].map(|corner| [centre + corner, centre - corner]);
+    let band = PixelBox::around(corners.as_flattened().iter().map(|corner| [corner.x, corner.y]))?;
+    let (photo, origin) = frame.photo.cropped(band.grown(EDGE_MARGIN_PX))?;
+    let origin = Vector2::from(origin);
+    let centre = centre - origin;
+    let light = light_of(&photo);
+    // The part's own edge is darker than its middle under the front panel, and the root evens that out.
+    let seen = if frame.light == Light::Front { light.map(f32::sqrt).blurred(0.8, 0.8) } else { light.clone() };
     let rows = (light.width + light.height) as i32;
     let middle = (Point2::new(light.width as f32, light.height as f32) / 2.0 - centre).dot(&along).round();
     let mut found = (Vec::new(), Vec::new());
@@ -169,7 +180,7 @@ fn grazing_rays(frame: &Frame, cylinder: &Cylinder, reach: f64) -> Option<(Vec<R
                 frame.light == Light::Front || inside < BRIGHTEST_SHADOW * outside
             };
             found.extend(edge.filter(is_shadow).map(|(edge, normal)| {
-                (view.ray((edge + normal * frame.edge_offset_px).cast()), quality(&light, edge, normal))
+                (view.ray((edge + origin + normal * frame.edge_offset_px).cast()), quality(&light, edge, normal))
             }));
         }
     }

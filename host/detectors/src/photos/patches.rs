@@ -114,8 +114,9 @@ pub fn rust(map: &Unrolled) -> Vec<Patch> {
 /// 1 where the surface is unlike sound thread, and 0 elsewhere.
 pub fn odd_cells(map: &Unrolled) -> FloatImage {
     let score = |plane: &FloatImage, floor: f32| map.standardised(&plane.blurred(1.5, 1.0), floor / ODD_SIGMAS);
-    score(&map.disagreement, LEAST_DISAGREEMENT)
-        .zip(&score(&map.brightness, FAINTEST_STAIN), |shape, stain| f32::from(shape.max(stain.abs()) > ODD_SIGMAS))
+    let (shape, stain) =
+        rayon::join(|| score(&map.disagreement, LEAST_DISAGREEMENT), || score(&map.brightness, FAINTEST_STAIN));
+    shape.zip(&stain, |shape, stain| f32::from(shape.max(stain.abs()) > ODD_SIGMAS))
 }
 
 /// For each of `shares`, the places where that share of the cells around are odd, largest first. None lies where

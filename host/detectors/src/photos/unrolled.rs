@@ -79,8 +79,8 @@ impl Unrolled {
             band
         };
         let columns: Vec<_> = Vec::from_iter(0..width).par_chunks(BAND).flat_map_iter(band).collect();
-        let plane = |value: &dyn Fn(&Cell, f32) -> f32| {
-            FloatImage::from_fn(width, height, |x, y| {
+        let plane = |value: &(dyn Fn(&Cell, f32) -> f32 + Sync)| {
+            plane_of(width, height, |x, y| {
                 Some(&columns[x].0[y])
                     .filter(|cell| cell.views >= FEWEST_VIEWS && cell.facing_views > 0)
                     .map_or(0.0, |cell| value(cell, cell.views.into()))
@@ -120,7 +120,7 @@ impl Unrolled {
         let grid = &self.grid;
         let helicoid = &grid.fit.helicoid;
         let blind_within = |heights: Interval| {
-            FloatImage::from_fn(grid.width, grid.height, |x, y| {
+            plane_of(grid.width, grid.height, |x, y| {
                 f32::from(self.seen[(x, y)] == 0.0 && grid.owns(x as f32) && heights.contains(grid.height_of((x, y))))
             })
         };
@@ -162,8 +162,8 @@ impl Unrolled {
                 (row..plane.height).step_by(rows).flat_map(|y| (0..plane.width).step_by(5).map(move |x| (x, y)));
             Spread::of(cells.filter(|&cell| self.shows_full_form(cell)).map(|cell| plane[cell].into()))
         };
-        let spreads: Vec<Spread> = (0..rows).map(of_row).collect();
-        FloatImage::from_fn(plane.width, plane.height, |x, y| {
+        let spreads: Vec<Spread> = (0..rows).into_par_iter().map(of_row).collect();
+        plane_of(plane.width, plane.height, |x, y| {
             let Spread { centre, sigma } = spreads[y % rows];
             if self.seen[(x, y)] > 0.0 && centre.is_finite() {
                 (plane[(x, y)] - centre as f32) / (sigma as f32).max(floor)
@@ -182,6 +182,14 @@ impl Unrolled {
     pub fn cell_mm(&self) -> f64 {
         self.grid.cell_mm
     }
+}
+
+/// Filled on all cores.
+fn plane_of(width: usize, height: usize, value: impl Fn(usize, usize) -> f32 + Sync) -> FloatImage {
+    let mut plane = FloatImage::filled(width, height, 0.0);
+    let fill = |(y, row): (usize, &mut [f32])| row.iter_mut().enumerate().for_each(|(x, cell)| *cell = value(x, y));
+    plane.values.par_chunks_mut(width.max(1)).enumerate().for_each(fill);
+    plane
 }
 
 /// Adds what a viewer saw to the `cells` of column `x`, and returns the mean size of its excess there.

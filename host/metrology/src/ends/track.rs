@@ -16,6 +16,8 @@ const FEWEST_IN_STEP: usize = 3;
 const LEVEL: (f64, f64) = (0.035, 0.75);
 /// A track that grows by more than this for each unit that the helix rises ends bluntly. A 60 degree chamfer is gentler.
 const STEEP: f64 = 2.0;
+/// In pitches. A blunt start is cut where the tooth has some height, so a lower step is a dent.
+const LOWEST_CUT: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
@@ -115,8 +117,9 @@ impl Track {
         let has_foot = reached > 0 && !is_steep(&&self.steps[reached - 1..=reached]);
         let foot = reached - usize::from(has_foot);
         let steep_pairs = self.steps[..=foot].windows(2).rev().take_while(is_steep).count();
-        let stretch = Interval { min: self.steps[foot - steep_pairs].distance, max: self.steps[reached].distance };
-        (steep_pairs > 0).then_some(stretch)
+        let [first, last] = [foot - steep_pairs, reached].map(|index| self.steps[index]);
+        let is_cut = steep_pairs > 0 && last.change - first.change > LOWEST_CUT * self.pitch;
+        is_cut.then_some(Interval { min: first.distance, max: last.distance })
     }
 
     /// The incomplete steps that have changed more than a later one, by a defect's depth, and by how much. A sound end
