@@ -17,10 +17,8 @@ const REACH: f32 = 1.5;
 const SLOPES: [f32; 2] = [-1.0, 1.4];
 
 pub fn remove_their_form(map: &mut Unrolled) {
-    let Unrolled { grid, seen, brightness, head_on, specular_residual, redness, disagreement, colour, .. } = map;
-    let cells = (0..grid.height).flat_map(|y| (0..grid.width).map(move |x| (x, y)));
-    let in_ends: Vec<(usize, usize)> =
-        cells.filter(|&cell| seen[cell] > 0.0 && grid.end_at(grid.height_of(cell)).is_some()).collect();
+    let Unrolled { grid, seen, brightness, head_on, lean, specular_residual, redness, disagreement, colour, .. } = map;
+    let in_ends: Vec<(usize, usize)> = grid.cells_in_ends().filter(|&cell| seen[cell] > 0.0).collect();
     // Rust may lie all round a tip, so its own colour is never taken for the end's.
     let not_rusty: Vec<(usize, usize)> = in_ends
         .iter()
@@ -30,27 +28,38 @@ pub fn remove_their_form(map: &mut Unrolled) {
     let planes = [
         (brightness, &in_ends),
         (head_on, &in_ends),
+        (lean, &in_ends),
         (specular_residual, &in_ends),
         (disagreement, &in_ends),
         (redness, &not_rusty),
     ];
-    planes.into_par_iter().for_each(|(plane, cells)| keep_what_stands_out(grid, seen, plane, cells));
+    planes.into_par_iter().for_each(|(plane, cells)| {
+        for of_one_end in cells.chunk_by(|a, b| b.1 - a.1 <= 1) {
+            keep_what_stands_out(grid, seen, plane, of_one_end);
+        }
+    });
 }
 
+/// `cells` are in the order of their rows, and there is at least one.
 fn keep_what_stands_out(grid: &Grid, seen: &FloatImage, plane: &mut FloatImage, cells: &[(usize, usize)]) {
     let reach = grid.cells(REACH) as isize;
     let helicoid = &grid.fit.helicoid;
     let [first, second] = SLOPES.map(|slope| slope * (helicoid.rise() / helicoid.pitch_radius()) as f32 * reach as f32);
     let shifts = first.min(second).floor() as isize..=first.max(second).ceil() as isize;
     let smoothing = grid.cells(0.08);
-    let smooth = plane
-        .blurred(smoothing, 0.0)
-        .zip(&seen.blurred(smoothing, 0.0), |sum, seen| if seen > 0.5 { sum / seen } else { f32::NAN });
+    let margin = shifts.start().abs().max(shifts.end().abs()) as usize;
+    let rows = cells[0].1.saturating_sub(margin)..(cells[cells.len() - 1].1 + margin + 1).min(grid.height);
+    let smoothed_rows = |whole: &FloatImage| {
+        let values = whole.values[rows.start * grid.width..rows.end * grid.width].to_vec();
+        FloatImage { width: grid.width, height: rows.len(), values }.blurred(smoothing, 0.0)
+    };
+    let smooth =
+        smoothed_rows(plane).zip(&smoothed_rows(seen), |sum, seen| if seen > 0.5 { sum / seen } else { f32::NAN });
     for &(x, y) in cells {
         let own = plane[(x, y)];
         let beside = |right: isize, down: isize| {
             let column = x.checked_add_signed(right).filter(|&column| column < smooth.width);
-            let row = y.checked_add_signed(down).filter(|&row| row < smooth.height);
+            let row = (y - rows.start).checked_add_signed(down).filter(|&row| row < smooth.height);
             column.zip(row).map_or(f32::NAN, |cell| smooth[cell])
         };
         let excess = |shift: isize| {

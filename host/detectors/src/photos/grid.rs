@@ -99,6 +99,14 @@ impl Grid {
         (!self.full_form.contains(height)).then(|| &self.ends[usize::from(height > self.full_form.max)])
     }
 
+    pub fn cells_in_ends(&self) -> impl Iterator<Item = (usize, usize)> {
+        let reaches_an_end =
+            |&y: &usize| [0, self.width].iter().any(|&x| self.end_at(self.height_of((x, y))).is_some());
+        let rows = (0..self.height).filter(reaches_an_end);
+        let cells = rows.flat_map(|y| (0..self.width).map(move |x| (x, y)));
+        cells.filter(|&cell| self.end_at(self.height_of(cell)).is_some())
+    }
+
     /// The radius of the sound part where that of the full thread is `full`, on the row `y`: an end changes it.
     #[inline]
     pub fn radius(&self, full: f64, y: f32, height: f64) -> f64 {

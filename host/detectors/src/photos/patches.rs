@@ -20,6 +20,7 @@ const SMALLEST_RUST: f32 = 0.02;
 const ODD_SIGMAS: f32 = 4.0;
 const LEAST_DISAGREEMENT: f32 = 0.03;
 const FAINTEST_STAIN: f32 = 0.2;
+const LEAST_LEAN: f32 = 0.025;
 
 /// How far an outline may be off, in cells.
 const OUTLINE_ERROR: f64 = 1.2;
@@ -116,7 +117,13 @@ pub fn odd_cells(map: &Unrolled) -> FloatImage {
     let score = |plane: &FloatImage, floor: f32| map.standardised(&plane.blurred(1.5, 1.0), floor / ODD_SIGMAS);
     let (shape, stain) =
         rayon::join(|| score(&map.disagreement, LEAST_DISAGREEMENT), || score(&map.brightness, FAINTEST_STAIN));
-    shape.zip(&stain, |shape, stain| f32::from(shape.max(stain.abs()) > ODD_SIGMAS))
+    let mut odd = shape.zip(&stain, |shape, stain| f32::from(shape.max(stain.abs()) > ODD_SIGMAS));
+    // The views disagree all over an end, whose look was not learnt. A dent there shows by its walls.
+    let lean = score(&map.lean, LEAST_LEAN);
+    for cell in map.grid.cells_in_ends().filter(|&cell| lean[cell].abs() > ODD_SIGMAS) {
+        odd[cell] = 1.0;
+    }
+    odd
 }
 
 /// For each of `shares`, the places where that share of the cells around are odd, largest first. None lies where

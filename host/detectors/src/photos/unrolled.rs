@@ -36,6 +36,8 @@ struct Cell {
     squares: f32,
     /// Of the squared obliquity, its square, and its product with the brightness.
     slant: [f32; 3],
+    /// Of the signed obliquity times itself, and times the brightness. Each view fades in, so that none makes a step.
+    side: [f32; 2],
     colour: [f32; 3],
     colour_weight: f32,
 }
@@ -51,6 +53,8 @@ pub struct Unrolled {
     pub head_on: FloatImage,
     /// How much more that excess is in oblique views. A stain darkens all views alike, and bared metal does not.
     pub specular_residual: FloatImage,
+    /// How much more it is from one side than from the other. The walls of a dent differ so, and no turned surface does.
+    pub lean: FloatImage,
     pub redness: FloatImage,
     /// The mean size of the excess, whatever its sign in each view.
     pub residual: FloatImage,
@@ -96,6 +100,7 @@ impl Unrolled {
                 (cell.slant[2] - cell.slant[0] * cell.brightness / views)
                     / (cell.slant[1] - cell.slant[0].powi(2) / views + 0.05)
             }),
+            lean: plane(&|cell, _| cell.side[1] / (cell.side[0] + 0.02)),
             redness: plane(&|cell, views| cell.redness / views),
             residual: plane(&|cell, views| cell.residual / views),
             disagreement: plane(&|cell, views| {
@@ -204,8 +209,9 @@ fn add_view(
     let angle = grid.angle(x as f32 + 0.5);
     let extent = grid.extent;
     let obliquity = Some(viewer.obliquity(angle)).filter(|obliquity| obliquity.abs() < MOST_OBLIQUE)?;
-    let (meridian, usual, slant) =
-        (viewer.meridian(angle), appearance.at(obliquity), (obliquity / MOST_OBLIQUE).powi(2) as f32);
+    let meridian = viewer.meridian(angle);
+    let usual = appearance.at(obliquity);
+    let side = (obliquity / MOST_OBLIQUE) as f32;
     let (foot, mut misfit) = (grid.height_of((x, 0)), (0.0, 0.0));
     let [first, last] = [-viewer.reach, viewer.reach]
         .map(|aside| (viewer.height + aside).clamp(extent.min, extent.max + grid.cell_mm))
@@ -221,7 +227,7 @@ fn add_view(
             continue;
         };
         let excess = Tone::of(colour).against(usual(row, (height - viewer.height) as f32));
-        cell.add(colour, excess, slant);
+        cell.add(colour, excess, side);
         if grid.fit.span.contains(height) {
             misfit = (misfit.0 + excess.brightness.abs(), misfit.1 + 1.0);
         }
@@ -231,7 +237,10 @@ fn add_view(
 
 impl Cell {
     #[inline]
-    fn add(&mut self, colour: [f32; 3], excess: Tone, slant: f32) {
+    fn add(&mut self, colour: [f32; 3], excess: Tone, side: f32) {
+        let slant = side * side;
+        let faded = side * (1.0 - slant).powi(2);
+        self.side = [self.side[0] + faded * side, self.side[1] + faded * excess.brightness];
         self.views += 1;
         if slant < FACING_SLANT {
             self.facing_views += 1;
