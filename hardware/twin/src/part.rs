@@ -278,6 +278,29 @@ mod tests {
     }
 
     #[test]
+    fn each_end_has_its_stated_shape() {
+        let sound = Part::sound(&"M10".parse().unwrap(), Hand::Right, Finish::ZINC, &mut StdRng::seed_from_u64(3));
+        let top_at = |ends: Ends, height: f32| {
+            let part = Part { ends, thread_length: 9.0, ..sound.clone() };
+            (-314..314).map(|step| part.radius(Spot { angle: step as f32 / 100.0, height })).fold(0.0, f32::max)
+        };
+        let first_turns = crate::ends::FirstTurns { length: 4.0, loss: 0.3 };
+        let whole = Ends::default();
+        let (major, minor) = (sound.major_radius, sound.minor_radius());
+        let cases = [
+            (Ends { stripped: first_turns, ..whole }, -3.0, major - 0.3),
+            (Ends { stripped: first_turns, ..whole }, -5.0, major),
+            (Ends { undersize: first_turns, ..whole }, -3.0, major - 0.3),
+            (Ends { blunt_start: 2.0, ..whole }, -1.2, minor),
+            (Ends { blunt_start: 2.0, ..whole }, -2.3, major),
+            (Ends { undercut: 2.0, ..whole }, -11.0, minor - 0.15),
+        ];
+        for (ends, height, radius) in cases {
+            assert!((top_at(ends, height) - radius).abs() < 1e-3, "{ends:?} at {height}");
+        }
+    }
+
+    #[test]
     fn the_fast_arc_tangent_is_accurate_all_round() {
         for step in -314..=314 {
             let angle = step as f32 / 100.0;

@@ -94,3 +94,27 @@ pub fn inspect(
     }
     Ok(Inspection { judgement, exhibits, rebuilt: Some(rebuilt) })
 }
+
+#[cfg(test)]
+mod tests {
+    use pitchline_judge::Weight;
+
+    use super::*;
+
+    fn codes(scan: &Scan, standing: PinStanding) -> Vec<(&'static str, Weight)> {
+        doubts_about(scan, standing).iter().map(|doubt| (doubt.cause.code(), doubt.weight)).collect()
+    }
+
+    #[test]
+    fn only_a_station_can_vouch_for_a_pin_check_that_has_since_fallen_due() {
+        let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/stored/scan-v2");
+        let mut scan = Scan::open(stored.as_ref()).unwrap();
+        scan.assurance.due_at = Some(1);
+        let fault = ("rig_fault", Weight::Void);
+        assert_eq!(codes(&scan, PinStanding::Good), [fault]);
+        assert_eq!(codes(&scan, PinStanding::Unknown), [fault, ("pin_check_overdue", Weight::Doubt)]);
+        assert_eq!(codes(&scan, PinStanding::InDoubt), [fault, ("calibration_in_doubt", Weight::Doubt)]);
+        scan.assurance.due_at = Some(i64::MAX);
+        assert_eq!(codes(&scan, PinStanding::Unknown), [fault]);
+    }
+}

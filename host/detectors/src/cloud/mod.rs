@@ -263,3 +263,6 @@ impl<'a> Surface<'a> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;
