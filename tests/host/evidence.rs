@@ -72,6 +72,8 @@ const DAMAGE: [(Change, DefectName); 3] = [
 #[test]
 fn no_part_that_is_harmed_in_a_random_place_passes_and_a_sound_one_does() {
     let verdict = |mut case: Case| (case.judge(tempfile::tempdir().unwrap().path()).unwrap().verdict, case.label());
+    // A gouge at the foot of the flank, beside a blunt start's cut.
+    assert_ne!(verdict(Case::harmed(Form::Meshes, 100_176)).0, Pass);
     for (form, count) in [(Form::Clouds, 15), (Form::Meshes, 5), (Form::Scans, 5)] {
         assert_eq!(verdict(Case::sound(form, 0)).0, Pass, "{form:?}");
         for number in 0..count {

@@ -77,7 +77,12 @@ fn belong_to_end(fit: &Fit, end: &End, span_end: f64, places: &[HelicalCoordinat
     };
     // The foot of a tooth's end, and the rim of a groove's, reach further along the helix than its middle.
     let margin = 0.7 * pitch / helicoid.arc_per_height() + pitch / 32.0;
-    let cut_tooth = [end.tooth_end, helical_stretch(-1.0, end.full_crest)];
+    // Before a blunt start's cut the tooth is whole, so there the margin is kept small.
+    let moved_out = |cut: Interval| {
+        let shift = end.outward * 0.75 * margin;
+        Interval { min: cut.min + shift, max: cut.max + shift }
+    };
+    let cut_tooth = [end.tooth_end.map(moved_out), helical_stretch(-1.0, end.full_crest)];
     let cut_groove = [end.groove_end, helical_stretch(1.0, end.full_root)];
     let is_within = |stretches: &[Option<Interval>], height: f64| {
         stretches.iter().flatten().any(|stretch| stretch.grown(margin).contains(height))
@@ -85,7 +90,7 @@ fn belong_to_end(fit: &Fit, end: &End, span_end: f64, places: &[HelicalCoordinat
     let belongs = |(place, &is_turned): (&HelicalCoordinates, &bool)| {
         let is_beyond_thread = !is_in_thread(place) && end.is_past(place.height, span_end);
         if place.distance < 0.0 {
-            let is_on_tooth = place.radius > helicoid.minor_radius() - 2.0 * fit.smallest_depth();
+            let is_on_tooth = place.radius > end.core_radius - 0.5 * fit.smallest_depth();
             is_beyond_thread || is_turned || is_on_tooth && is_within(&cut_tooth, place.crest_height())
         } else if end.is_closed() {
             let fills_groove = place.radius < helicoid.major_radius() + fit.smallest_depth();

@@ -93,6 +93,8 @@ pub struct End {
     /// Where the tooth, or the groove, is cut off within a small part of a turn.
     pub tooth_end: Option<Interval>,
     pub groove_end: Option<Interval>,
+    /// The radius down to which the tooth is cut away.
+    pub core_radius: f64,
     pub dips: Vec<Dip>,
     /// Heights and radii of the turned surfaces that cut the teeth, and that fill the grooves, outwards.
     ceiling: Vec<[f64; 2]>,
@@ -213,6 +215,7 @@ impl End {
             limit: beyond.height(thread_end),
             tooth_end: tooth_end.map(|stretch| beyond.heights(stretch)),
             groove_end: groove_end.map(|stretch| beyond.heights(stretch)),
+            core_radius: plain_radius.unwrap_or(f64::MAX).min(helicoid.minor_radius()),
             dips: crest.dips().iter().map(dip).collect(),
             ceiling: ceiling.map(node).collect(),
             floor: in_thread().filter_map(|slice| slice.raised).filter(|_| is_filled).map(node).collect(),
