@@ -102,16 +102,15 @@ fn a_verdict_that_comes_late_reaches_its_own_command_and_not_the_lamps() {
 fn a_press_starts_the_next_scan_while_the_host_is_still_at_the_last() {
     let (host, folder) = (Host::start(""), tempdir().unwrap());
     let (twin, config) = small_rig(folder.path(), part(&[]));
-    let spool = Spool::open(&config.spool).unwrap();
     certify(&config, 0, 0.0);
     let service = start(&twin, &config);
     pair(&service, &host);
     signal(&host, "-STOP");
-    for scans in [1, 2] {
-        wait_until("the rig is free", || status(&service, "Rig") == "ready");
-        press(&twin);
-        wait_until("the scan waits", || spool.waiting().unwrap().len() == scans);
-    }
+    let _first = begin_scan(&service);
+    wait_until("it waits", || status(&service, "Last scan") == "waiting for the host");
+    wait_until("the rig is free", || status(&service, "Rig") == "ready");
+    press(&twin);
+    wait_until("the next scan is spooled", || status(&service, "Spool").contains("2 waiting"));
     signal(&host, "-CONT");
     wait_until("both have a verdict", || host.found("", "verdict") == ["pass", "pass"]);
 }

@@ -50,5 +50,5 @@ fn a_strip_of_flank_with_no_points_is_a_gap_of_its_length_in_that_zone() {
     points.retain(|point| !is_in_strip(point));
     let (_, gaps) = examined(&points);
     let [gap] = gaps[..] else { panic!("{gaps:?}") };
-    assert!(gap.zone == Zone::Flanks && (gap.length_mm - 0.6 * f64::from(part.pitch_radius)).abs() < 0.2, "{gap:?}");
+    assert!(gap.zone == Zone::Flanks && (gap.length_mm - 0.6 * f64::from(part.major_radius)).abs() < 0.2, "{gap:?}");
 }

@@ -85,10 +85,10 @@ fn confirmed(fit: &Fit, mut lumps: Vec<Lump>) -> Vec<Finding> {
     while let Some(highest) = lumps.pop() {
         let reach = 0.5 * helicoid.pitch() + 0.3 * helicoid.major_radius();
         if lumps.extract_if(.., |other| (other.top - highest.top).norm() < reach).count() > 0 {
-            // No outline need pass through the very top.
+            // No outline need pass through the very top, and on a flank a lump is twice as high in radius as it stands off.
             let sizes = [
                 (Dimension::Width, highest.width, 0.4 * highest.width),
-                (Dimension::Depth, highest.height, 0.4 * highest.height),
+                (Dimension::Depth, highest.height, 1.3 * highest.height),
             ];
             nicks.push(Finding::at(DefectName::Nick, highest.top).sized("raised metal on the outline", sizes));
         }
