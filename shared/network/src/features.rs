@@ -3,7 +3,8 @@
 use anyhow::Result;
 use tract_onnx::prelude::*;
 
-use crate::{Plan, onnx, picture_tensor, version};
+use crate::plan::Plan;
+use crate::{graph_for_size, onnx, picture_tensor, version};
 
 const BUILT_IN: &[u8] = include_bytes!("../resnet18-features.onnx");
 
@@ -23,16 +24,15 @@ impl FeatureNetwork {
     }
 
     /// For pictures of this width and height, each a multiple of `STRIDE`.
-    pub fn for_size(size @ [width, height]: [usize; 2]) -> Result<Self> {
-        let model = onnx().model_for_read(&mut &*BUILT_IN)?;
-        let model = model.with_input_fact(0, f32::fact([1, 3, height, width]).into())?;
-        Ok(Self { plan: model.into_optimized()?.into_runnable()?, size })
+    pub fn for_size(size: [usize; 2]) -> Result<Self> {
+        let proto = onnx().proto_model_for_read(&mut &*BUILT_IN)?;
+        Ok(Self { plan: Plan::new(graph_for_size(proto, size)?)?, size })
     }
 
     /// The squares' features, row by row. `colour` gives each pixel's RGB, from 0 to 1.
     pub fn describe(&self, colour: impl Fn(usize, usize) -> [f32; 3]) -> Result<Vec<[f32; FEATURES]>> {
-        let outputs = self.plan.run(tvec![picture_tensor(self.size, colour)?.into()])?;
-        let planes = outputs[0].to_plain_array_view::<f32>()?;
+        let output = self.plan.run(picture_tensor(self.size, colour)?)?;
+        let planes = output.to_plain_array_view::<f32>()?;
         let planes = planes.as_standard_layout();
         let squares = planes.len() / FEATURES;
         let planes = planes.as_slice().unwrap_or_default();

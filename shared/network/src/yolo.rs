@@ -10,7 +10,8 @@ use tract_onnx::pb::ModelProto;
 use tract_onnx::prelude::*;
 
 use crate::metadata::Metadata;
-use crate::{Plan, onnx, picture_tensor, version};
+use crate::plan::Plan;
+use crate::{graph_for_size, onnx, picture_tensor, version};
 
 const BUILT_IN: &[u8] = include_bytes!("../yolov13n.onnx");
 
@@ -31,19 +32,17 @@ pub struct Candidate {
 }
 
 static BUILT_IN_PLAN: LazyLock<Result<Plan>> =
-    LazyLock::new(|| parse(BUILT_IN).and_then(|(proto, metadata)| optimise(&proto, &metadata)));
+    LazyLock::new(|| parse(BUILT_IN).and_then(|(proto, metadata)| prepare(proto, &metadata)));
 
 fn parse(mut bytes: &[u8]) -> Result<(ModelProto, Metadata)> {
     let proto = onnx().proto_model_for_read(&mut bytes).ok().context("it is cut short or is not ONNX")?;
     Metadata::of(&proto).map(|metadata| (proto, metadata))
 }
 
-fn optimise(proto: &ModelProto, metadata: &Metadata) -> Result<Plan> {
-    let ([width, height], rows) = (metadata.size, 4 + metadata.class_names.len());
-    let model = onnx()
-        .model_for_proto_model(proto)
-        .and_then(|model| model.with_input_fact(0, f32::fact([1, 3, height, width]).into())?.into_optimized())
-        .map_err(|error| anyhow!("its graph cannot be run on 32-bit floats: {}", error.root_cause()))?;
+fn prepare(proto: ModelProto, metadata: &Metadata) -> Result<Plan> {
+    let rows = 4 + metadata.class_names.len();
+    let explain = |error: anyhow::Error| anyhow!("its graph cannot be run on 32-bit floats: {}", error.root_cause());
+    let model = graph_for_size(proto, metadata.size).map_err(explain)?;
     let output = model.output_fact(0)?;
     let is_yolo = matches!(output.shape.as_concrete(), Some(&[1, found, _]) if found == rows);
     ensure!(
@@ -51,11 +50,11 @@ fn optimise(proto: &ModelProto, metadata: &Metadata) -> Result<Plan> {
         "its output is not a box and {} class scores for each cell: export YOLOv8, 11, 12 or 13 without NMS",
         rows - 4
     );
-    model.into_runnable()
+    Plan::new(model).map_err(explain)
 }
 
 impl Network {
-    /// Optimising the graph takes tract most of a second, so that goes on beside whatever comes before the first run.
+    /// The graph is prepared beside whatever comes before the first run.
     pub fn built_in() -> Result<Self> {
         std::thread::spawn(|| LazyLock::force(&BUILT_IN_PLAN));
         Ok(Self { metadata: parse(BUILT_IN)?.1, version: version(BUILT_IN), own_plan: None })
@@ -64,7 +63,7 @@ impl Network {
     pub fn open(path: &Path) -> Result<Self> {
         let bytes = files::read(path)?;
         let open = |(proto, metadata)| {
-            Ok(Self { own_plan: Some(optimise(&proto, &metadata)?), metadata, version: version(&bytes) })
+            Ok(Self { own_plan: Some(prepare(proto, &metadata)?), metadata, version: version(&bytes) })
         };
         parse(&bytes).and_then(open).with_context(|| format!("{} cannot be used as a model", path.display()))
     }
@@ -76,8 +75,8 @@ impl Network {
 
     /// Every box that scores above `threshold`, duplicates included. `colour` gives each pixel's RGB, from 0 to 1.
     pub fn boxes(&self, threshold: f32, colour: impl Fn(usize, usize) -> [f32; 3]) -> Result<Vec<Candidate>> {
-        let outputs = self.plan()?.run(tvec![picture_tensor(self.metadata.size, colour)?.into()])?;
-        let output = outputs[0].to_plain_array_view::<f32>()?.into_dimensionality::<tract_ndarray::Ix3>()?;
+        let output = self.plan()?.run(picture_tensor(self.metadata.size, colour)?)?;
+        let output = output.to_plain_array_view::<f32>()?.into_dimensionality::<tract_ndarray::Ix3>()?;
         let candidate = |cell: usize| {
             let scores = (0..self.metadata.class_names.len()).map(|class| (class, output[[0, 4 + class, cell]]));
             let (class, confidence) =
@@ -87,4 +86,22 @@ impl Network {
         };
         Ok((0..output.shape()[2]).filter_map(candidate).collect())
     }
+}
+
+#[test]
+fn folding_and_stages_give_what_the_whole_graph_gives() {
+    let (proto, metadata) = parse(BUILT_IN).unwrap();
+    let [width, height] = metadata.size;
+    let stripes = |x: usize, y: usize| [x % 32, y % 29, (x + y) % 17].map(|level| level as f32 / 32.0);
+    let picture = picture_tensor(metadata.size, stripes).unwrap();
+
+    let whole = onnx().model_for_proto_model(&proto).unwrap();
+    let whole = whole.with_input_fact(0, f32::fact([1, 3, height, width]).into()).unwrap();
+    let whole = whole.into_optimized().unwrap().into_runnable().unwrap();
+    let expected = whole.run(tvec![picture.clone().into()]).unwrap().remove(0);
+    let found = prepare(proto, &metadata).unwrap().run(picture).unwrap();
+
+    let [expected, found] = [&expected, &found].map(|output| output.to_plain_array_view::<f32>().unwrap());
+    let is_close = |(expected, found): (&f32, &f32)| (expected - found).abs() <= 1e-3 * expected.abs() + 1e-5;
+    assert!(expected.shape() == found.shape() && expected.iter().zip(&found).all(is_close));
 }
