@@ -71,7 +71,9 @@ impl<B: Board> Rig<B> {
     /// Runs one scan, telling `on_state` of each state and the frames so far.
     pub fn scan(&mut self, job: Job, mut on_state: impl FnMut(State, &Recording)) -> Result<Scanned> {
         self.working(|rig| {
-            let (camera_settings, mut recording) = (rig.lock_camera()?, Recording::new(job, rig.calibration));
+            rig.power_motors()?;
+            let camera_settings = rig.lock_camera()?;
+            let mut recording = Recording::new(job, rig.calibration);
             on_state(State::Homing, &recording);
             rig.home()?;
             let (mut stations, shots) = (rig.config.plan.stations_mm.clone(), shots(&rig.config.plan));

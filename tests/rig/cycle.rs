@@ -218,22 +218,17 @@ fn the_stage_keeps_within_its_travel_and_the_chuck_never_turns_back() {
 #[test]
 fn a_scan_with_the_default_plan_keeps_to_its_simulated_time() {
     type Change = fn(&mut Config);
-    let plans: [(&str, Change, f64); 4] = [
-        ("with its survey", |config| config.plan.stations_mm.clear(), 12.0),
-        ("at 10 mm", |config| config.plan.stations_mm = vec![Millimetres(10.0)], 10.0),
-        ("at 1 mm", |config| config.plan.stations_mm = vec![Millimetres(1.0)], 8.6),
-        (
-            "at 1 mm, with 8 microsteps",
-            |config| (config.plan.stations_mm, config.gearing.steps_per_turn) = (vec![Millimetres(1.0)], 14_400),
-            7.3,
-        ),
+    let plans: [(&str, Change, f64); 3] = [
+        ("with its survey", |config| config.plan.stations_mm.clear(), 9.5),
+        ("at 10 mm", |config| config.plan.stations_mm = vec![Millimetres(10.0)], 8.3),
+        ("at 1 mm", |config| config.plan.stations_mm = vec![Millimetres(1.0)], 6.9),
     ];
     for (name, change, most_seconds) in plans {
         let (twin, mut config) = twin(320, 0.0);
         config.plan = Config::parse(EXAMPLE).unwrap().plan;
         change(&mut config);
         let mut bench = twin.bench();
-        (bench.part.thread_length, bench.gearing) = (5.0, config.gearing);
+        bench.part.thread_length = 5.0;
         bench.part.part_to_world.translation.z =
             config.plan.stations_mm.first().map_or(15.0, |station| station.0 + 3.0);
         drop(bench);

@@ -62,6 +62,8 @@ pub struct Rig<B: Board> {
     pub lateness: Lateness,
     chuck: Stepper<B::Output>,
     stage: Stepper<B::Output>,
+    /// Since when the motors have had power.
+    powered_at: Option<Duration>,
     home_switch: B::Input,
     front_panel: B::Dimmer,
     backlight: B::Output,
@@ -102,6 +104,7 @@ impl<B: Board> Rig<B> {
             lateness,
             chuck,
             stage,
+            powered_at: None,
             home_switch,
             front_panel,
             backlight,
@@ -147,6 +150,7 @@ impl<B: Board> Rig<B> {
     /// Tries every device, even after one has failed.
     fn rest(&mut self) -> Result<()> {
         let rested = [self.chuck.power_off(), self.stage.power_off(), self.set_lights(0, false)];
+        self.powered_at = None;
         self.camera.release();
         rested.into_iter().collect()
     }

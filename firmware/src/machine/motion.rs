@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use embedded_hal::digital::InputPin;
-use pitchline_devices::Board;
+use pitchline_devices::{Board, Clock};
 use pitchline_numerics::units::{Millimetres, Radians, Steps};
 use pitchline_optics::camera::View;
 
@@ -59,10 +59,17 @@ impl<B: Board> Rig<B> {
         self.stage.move_until(target, pace, &mut self.clock, &mut self.lateness, stop)
     }
 
+    /// The drivers tune themselves from now on, so work that is done before homing costs no time. Returns since when they
+    /// have had power.
+    pub fn power_motors(&mut self) -> Result<Duration> {
+        self.chuck.power_on().and_then(|()| self.stage.power_on())?;
+        Ok(*self.powered_at.get_or_insert(self.clock.now()))
+    }
+
     /// The motors are off between tasks, so each task starts with this.
     pub fn home(&mut self) -> Result<()> {
-        self.chuck.power_on().and_then(|()| self.stage.power_on())?;
-        self.wait(TUNING, |_| false)?;
+        let tuned_at = self.power_motors()? + TUNING;
+        self.wait(tuned_at.saturating_sub(self.clock.now()), |_| false)?;
         self.stage.position = self.config.gearing.steps_to_rise(self.config.motion.stage_travel_mm);
         self.chuck.position = Steps(0);
         self.find_switch()

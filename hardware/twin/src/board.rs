@@ -20,6 +20,8 @@ use crate::webcam::Webcam;
 
 /// The jump in speed, in steps a second, that a motor follows at once.
 const PULL_IN_SPEED: f64 = 400.0;
+/// In steps a second squared. With the chuck, that takes about 0.06 N m, which is what a small motor has left at speed.
+const MOST_ACCELERATION: f64 = 2e6;
 /// A TMC2209 in StealthChop finds its current while it stands for this long after it is enabled.
 const TUNING: Duration = Duration::from_millis(130);
 /// The stage cannot go further below its switch than this.
@@ -55,7 +57,8 @@ impl Motor {
             && let Some(enabled_at) = self.enabled_at
         {
             let asked = 1.0 / (now - self.last_step).as_secs_f64().max(1e-9);
-            if asked > self.speed + PULL_IN_SPEED || now < enabled_at + TUNING {
+            let acceleration = (asked * asked - self.speed * self.speed) / 2.0;
+            if asked > self.speed + PULL_IN_SPEED || acceleration > MOST_ACCELERATION || now < enabled_at + TUNING {
                 self.lost_steps += 1;
             } else {
                 self.position.0 += if self.forwards != self.is_reversed { 1 } else { -1 };
