@@ -2,11 +2,11 @@
 
 use pitchline_clouds::Point;
 use pitchline_clouds::cluster::dbscan;
-use pitchline_clouds::everywhere::Reach;
 use pitchline_clouds::extent::{Extent, floor_depth};
-use pitchline_clouds::neighbours::{Neighbour, Neighbours};
+use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
 use pitchline_numerics::stats::{median, quantile};
+use rayon::prelude::*;
 
 use crate::{Deviation, SIGMAS};
 
@@ -77,9 +77,11 @@ fn size(
     let up = ground.map_or(rough.directions[0].cross(&rough.directions[1]), |ground| ground.normal());
     let extent = Extent::of(own.iter().map(|point| point - up * up.dot(&(point - rough.centre))))?;
 
-    let smoothed =
-        |place: usize, near: &[Neighbour]| [depth_of(place), median(near.iter().map(|each| depth_of(each.index)))];
-    let depths = Neighbours::new(&own).everywhere(Reach::Nearest(3), smoothed).by_point();
+    let among_own = Neighbours::new(&own);
+    let smoothed = |(place, point): (usize, &Point)| {
+        [depth_of(place), median(among_own.nearest(point, 3).iter().map(|each| depth_of(each.index)))]
+    };
+    let depths: Vec<[f64; 2]> = own.par_iter().enumerate().map(smoothed).collect();
     let tolerance = median(members.iter().map(|&index| deviations[index].tolerance.into()));
     let (depth, deepest) = floor_depth(&depths, 2.0 * tolerance / SIGMAS)?;
     let [along, across] = extent.directions;

@@ -1,96 +1,133 @@
-//! Of several neighbourhoods, the one that is most clearly a line, a plane or a ball. Each is a lane of one vector.
+//! Of several neighbourhoods of a point, the one that is most clearly a line, a plane or a ball. Each point of a packet
+//! is a lane.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x8};
-use nalgebra::Vector3;
+use fearless_simd::{Level, dispatch, f64x8};
 
 use crate::Point;
+use crate::lanes::{PACKET, dot, each, exp_series};
+use crate::nearest::Packet;
+use crate::principal::{Principal, either, principal_axes};
 use crate::shape::Shape;
 
 /// The sizes of neighbourhood that are tried. Fewer points always look flat, whatever the noise.
-const SIZES: [f32; 8] = [20.0, 25.0, 30.0, 36.0, 43.0, 50.0, 50.0, 50.0];
+const SIZES: [usize; 6] = [20, 25, 30, 36, 43, LARGEST];
 pub const LARGEST: usize = 50;
 
-/// `nearest` is in order of distance. Points are weighted by a Gaussian as wide as their neighbourhood.
-pub fn least_entropy(nearest: impl IntoIterator<Item = Point>) -> Option<Shape> {
-    let mut nearest = nearest.into_iter().peekable();
-    let (origin, mut offsets, mut count) = (*nearest.peek()?, [Vector3::zeros(); LARGEST], 0);
-    offsets.iter_mut().zip(nearest).for_each(|(offset, point)| (*offset, count) = (point - origin, count + 1));
-    let offsets = offsets.get(..count).filter(|_| count >= 3)?;
-    // Single precision is enough for the weights and the choice, at a scale near one.
-    let scale = offsets[count - 1].norm().recip();
-    let mut weights = [[0.0; 8]; LARGEST];
-    let best = dispatch!(Level::new(), simd => weigh(simd, offsets, scale, &mut weights))?;
-    let weighted = offsets.iter().zip(&weights).map(|(offset, weights)| (origin + offset, weights[best].into()));
-    Shape::weighted(weighted.take(SIZES[best] as usize))
+type Triple<S> = [f64x8<S>; 3];
+
+/// Points are weighted by a Gaussian as wide as their neighbourhood.
+pub fn least_entropy(packet: &Packet) -> [Option<Shape>; PACKET] {
+    dispatch!(Level::new(), simd => choose(simd, packet))
 }
 
-/// Fills in each point's weight in each neighbourhood, and returns the lane with the least entropy.
 #[inline(always)]
-fn weigh<S: Simd>(simd: S, offsets: &[Vector3<f64>], scale: f64, weights: &mut [[f32; 8]]) -> Option<usize> {
-    let (sizes, zero) = (f32x8::simd_from(simd, SIZES).min(offsets.len() as f32), f32x8::splat(simd, 0.0));
-    let (mut scaled, mut centre, mut square) = ([[0.0; 3]; LARGEST], [zero; 3], zero);
-    for ((rank, offset), scaled) in (0u8..).zip(offsets).zip(&mut scaled) {
-        let ([x, y, z], share) =
-            ((offset * scale).cast::<f32>().into(), sizes.simd_gt(f32::from(rank)).select(1.0 / sizes, zero));
-        *scaled = [x, y, z];
-        centre = [share.mul_add(x, centre[0]), share.mul_add(y, centre[1]), share.mul_add(z, centre[2])];
-        square = share.mul_add(x * x + y * y + z * z, square);
+fn choose<S: Simd>(simd: S, packet: &Packet) -> [Option<Shape>; PACKET] {
+    let zero = f64x8::splat(simd, 0.0);
+    let count = packet.count().min(LARGEST);
+    // Sums are taken from the point itself, which keeps their precision far from the origin.
+    let origin = packet.coordinates(simd, 0);
+    let mut offsets = [[zero; 3]; LARGEST];
+    for (rank, offset) in offsets.iter_mut().enumerate().take(count) {
+        *offset = minus(packet.coordinates(simd, rank), origin);
     }
-    let falloff = (0.5 / 16.0) / (square - centre[0] * centre[0] - centre[1] * centre[1] - centre[2] * centre[2]);
-    let (mut total, mut sums) = (zero, [zero; 9]);
-    for ((rank, at), weights) in (0u8..).zip(&scaled[..offsets.len()]).zip(weights) {
-        let [x, y, z] = [at[0] - centre[0], at[1] - centre[1], at[2] - centre[2]];
-        // exp(-q) as the sixteenth power of a short series in q / 16.
-        let q = (x.mul_add(x, y.mul_add(y, z * z)) * falloff).min(1.0);
-        let root = q.mul_add(1.0 / 24.0, -1.0 / 6.0).mul_add(q, 0.5).mul_add(q, -1.0).mul_add(q, 1.0);
-        let fourth = (root * root) * (root * root);
-        let weight = sizes.simd_gt(f32::from(rank)).select((fourth * fourth) * (fourth * fourth), zero);
-        (*weights, total) = (weight.into(), total + weight);
-        for (sum, term) in sums.iter_mut().zip([x, y, z, x * x, y * y, z * z, x * y, x * z, y * z]) {
-            *sum = weight.mul_add(term, *sum);
+
+    let mut least = zero + f64::INFINITY;
+    let mut best_centre = [zero; 3];
+    let mut best = Principal { variances: [zero; 3], axes: [[zero; 3]; 3] };
+    for size in SIZES {
+        let (centre, covariance) = weighted_moments(simd, &offsets[..size.min(count)]);
+        let principal = principal_axes(covariance);
+        let entropy = entropy(principal.variances);
+        // Points that coincide have no entropy, and are never the better.
+        let is_better = entropy.simd_lt(least);
+        least = is_better.select(entropy, least);
+        best_centre = either(is_better, centre, best_centre);
+        best.variances = either(is_better, principal.variances, best.variances);
+        for (axis, new) in best.axes.iter_mut().zip(principal.axes) {
+            *axis = either(is_better, new, *axis);
         }
     }
-    for sum in &mut sums {
-        *sum /= total;
-    }
-    let [x, y, z, xx, yy, zz, xy, xz, yz] = sums;
-    let [long, wide, thick] = spreads([xx - x * x, yy - y * y, zz - z * z], [xy - x * y, xz - x * z, yz - y * z]);
-    let shares: [[f32; 8]; 3] = [((long - wide) / long).into(), ((wide - thick) / long).into(), (thick / long).into()];
-    let entropy =
-        |lane: usize| -shares.iter().map(|share| share[lane] + 1e-10).map(|share| share * share.ln()).sum::<f32>();
-    let tried = (0..6).map(|lane| (entropy(lane), lane)).filter(|each| each.0.is_finite());
-    tried.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+    std::array::from_fn(|lane| {
+        let own = |triple: Triple<S>| triple.map(|lanes| lanes[lane]);
+        (count >= 3 && least[lane].is_finite()).then(|| Shape {
+            centre: Point::from(own(origin)) + Point::from(own(best_centre)).coords,
+            variances: own(best.variances),
+            axes: best.axes.map(|axis| own(axis).into()),
+        })
+    })
 }
 
-/// The roots of a covariance's eigenvalues, largest first (Smith 1961).
 #[inline(always)]
-fn spreads<S: Simd>([xx, yy, zz]: [f32x8<S>; 3], [xy, xz, yz]: [f32x8<S>; 3]) -> [f32x8<S>; 3] {
-    let mean = (xx + yy + zz) * (1.0 / 3.0);
-    let [xx, yy, zz] = [xx - mean, yy - mean, zz - mean];
-    let unit = ((xx * xx + yy * yy + zz * zz + (xy * xy + xz * xz + yz * yz) * 2.0) * (1.0 / 6.0) + 1e-20).sqrt();
-    let determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz);
-    let determinant = (determinant / (unit * unit * unit)).max(-2.0).min(2.0);
-    // The root of x^3 - 3x = d that is furthest from zero, by Newton's method, and then the other two.
-    let mut root = determinant.abs().mul_add(0.13, 1.74);
-    for _ in 0..3 {
-        root -= (root * root * root - root * 3.0 - determinant.abs()) / (root * root * 3.0 - 3.0);
+fn minus<S: Simd>(a: Triple<S>, b: Triple<S>) -> Triple<S> {
+    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
+}
+
+/// The mean and the covariance, under a Gaussian with the points' own centre and variance.
+#[inline(always)]
+fn weighted_moments<S: Simd>(simd: S, points: &[Triple<S>]) -> (Triple<S>, [Triple<S>; 3]) {
+    let zero = f64x8::splat(simd, 0.0);
+    let mut sum = [zero; 3];
+    let mut squares = zero;
+    for &point in points {
+        sum = [sum[0] + point[0], sum[1] + point[1], sum[2] + point[2]];
+        squares += dot(point, point);
     }
-    let (apart, half_gap) = (root.copysign(determinant), (3.0 - root * root * 0.75).max(0.0).sqrt());
-    let (larger, smaller) = (half_gap - apart * 0.5, -half_gap - apart * 0.5);
-    let mut spreads = [apart.max(larger), apart.min(larger).max(smaller), apart.min(smaller)];
-    for spread in &mut spreads {
-        *spread = spread.mul_add(unit, mean).max(0.0).sqrt();
+    let share = 1.0 / points.len() as f64;
+    let centre = [sum[0] * share, sum[1] * share, sum[2] * share];
+    let variance = squares * share - dot(centre, centre);
+
+    // The weight is the sixteenth power of a short series.
+    let falloff = (-0.5 / 16.0) / variance;
+    let mut total = zero;
+    let mut sums = [zero; 9];
+    for &point in points {
+        let offset @ [x, y, z] = minus(point, centre);
+        let root = exp_series((dot(offset, offset) * falloff).max(-1.0), 4);
+        let fourth = (root * root) * (root * root);
+        let weight = (fourth * fourth) * (fourth * fourth);
+        let [wx, wy, wz] = [weight * x, weight * y, weight * z];
+        total += weight;
+        for (sum, term) in sums.iter_mut().zip([wx, wy, wz, wx * x, wy * y, wz * z, wx * y, wx * z, wy * z]) {
+            *sum += term;
+        }
     }
-    spreads
+    let per_weight = total.recip();
+    let [x, y, z, xx, yy, zz, xy, xz, yz] = each(
+        #[inline(always)]
+        |term| sums[term] * per_weight,
+    );
+    let [xy, xz, yz] = [xy - x * y, xz - x * z, yz - y * z];
+    let covariance = [[xx - x * x, xy, xz], [xy, yy - y * y, yz], [xz, yz, zz - z * z]];
+    ([centre[0] + x, centre[1] + y, centre[2] + z], covariance)
+}
+
+/// Of how much a shape is a line, a plane and a ball (Demantké et al. 2011).
+#[inline(always)]
+fn entropy<S: Simd>(variances: Triple<S>) -> f64x8<S> {
+    let wide = (variances[1] / variances[0]).sqrt();
+    let thick = (variances[2] / variances[0]).sqrt();
+    let mut entropy = f64x8::splat(wide.simd, 0.0);
+    for share in [-wide + 1.0, wide - thick, thick] {
+        let share = share + 1e-10;
+        entropy -= share * f64x8::from_fn(share.simd, |lane| (share[lane] as f32).ln().into());
+    }
+    entropy
 }
 
 #[cfg(test)]
 mod tests {
-    use nalgebra::Matrix3;
+    use nalgebra::{Matrix3, Vector3};
     use rand::prelude::*;
 
     use super::*;
+    use crate::neighbours::Neighbours;
+
+    /// The shape that the first of the points is given.
+    fn at_first(points: &[Point]) -> Option<Shape> {
+        let neighbours = Neighbours::new(points);
+        neighbours.in_cloud_order(neighbours.nearest_to_all(LARGEST, least_entropy))[0]
+    }
 
     /// The entropy and the variances, by the definition.
     fn plainly(points: &[Point]) -> (f64, Vec<f64>) {
@@ -116,9 +153,10 @@ mod tests {
             let turn = nalgebra::Rotation3::new(Vector3::from_fn(|_, _| random.random_range(-2.0..2.0)));
             let any = |_| Point::from(turn * sides.map(|side| random.random_range(-side..side)));
             let mut points: Vec<Point> = (0..count).map(any).collect();
-            points.sort_by(|a, b| a.coords.norm().total_cmp(&b.coords.norm()));
-            let found = least_entropy(points.iter().copied()).unwrap();
-            let all = SIZES.map(|size| plainly(&points[..count.min(size as usize)]));
+            let first = points[0];
+            points.sort_by(|a, b| (a - first).norm().total_cmp(&(b - first).norm()));
+            let found = at_first(&points).unwrap();
+            let all = SIZES.map(|size| plainly(&points[..count.min(size)]));
             let least = all.iter().map(|each| each.0).fold(f64::MAX, f64::min);
             let is_found =
                 |variances: &[f64]| (0..3).all(|axis| (variances[axis] / found.variances[axis] - 1.0).abs() < 1e-3);
@@ -128,7 +166,7 @@ mod tests {
 
     #[test]
     fn points_that_span_nothing_have_no_shape() {
-        assert!(least_entropy([Point::origin(); 30]).is_none());
-        assert!(least_entropy([Point::origin(), Point::new(1.0, 0.0, 0.0)]).is_none());
+        assert!(at_first(&[Point::origin(); 30]).is_none());
+        assert!(at_first(&[Point::origin(), Point::new(1.0, 0.0, 0.0)]).is_none());
     }
 }

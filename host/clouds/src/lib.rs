@@ -1,20 +1,31 @@
 //! What every cloud method builds on: neighbour search, local shape, clustering, sizing, outlier removal and splines.
 
 pub mod cluster;
-pub mod entropy;
-pub mod everywhere;
+pub mod distinct;
+mod entropy;
 pub mod extent;
+pub mod lanes;
 pub mod metrics;
 pub mod motion;
+mod nearest;
 pub mod neighbours;
 pub mod normals;
+mod orient;
 pub mod outline;
+mod principal;
 pub mod shape;
 pub mod sor;
 pub mod spline;
+mod tree;
+pub mod within;
 
 /// In millimetres.
 pub type Point = nalgebra::Point3<f64>;
+
+/// The items that are wanted, in their order.
+pub fn those<T: Copy>(items: &[T], is_wanted: &[bool]) -> Vec<T> {
+    items.iter().zip(is_wanted).filter_map(|(item, is_wanted)| is_wanted.then_some(*item)).collect()
+}
 
 /// At most `most` items, picked evenly. The golden ratio's steps fall in with no scan line or grid.
 pub fn thinned<T: Copy>(items: &[T], most: usize) -> Vec<T> {

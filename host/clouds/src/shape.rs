@@ -1,9 +1,11 @@
 //! The principal axes of a group of points.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x2};
 use nalgebra::{Matrix3, Vector3};
 
-use crate::Point;
 use crate::neighbours::Neighbours;
+use crate::{Point, principal};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -61,33 +63,13 @@ impl Shape {
     }
 }
 
-/// A covariance's eigenvalues, largest first, and eigenvectors. The closed form is several times as fast as iterating:
-/// it finds the eigenvalue that stands apart (Smith 1961), and then turns the other two axes about its vector.
+/// A covariance's eigenvalues, largest first, and eigenvectors.
 fn principal_axes(covariance: &Matrix3<f64>) -> ([f64; 3], [Vector3<f64>; 3]) {
-    let centred = covariance - Matrix3::identity() * (covariance.trace() / 3.0);
-    let unit = centred / (centred.norm_squared() / 6.0).sqrt();
-    let half_determinant = (unit.determinant() / 2.0).clamp(-1.0, 1.0);
-    // The root of x^3 - 3x = 2d that is furthest from zero, by Newton's method.
-    let refine = |x: f64, _| x - (x * x * x - 3.0 * x - 2.0 * half_determinant.abs()) / (3.0 * x * x - 3.0);
-    let root = (0..3).fold(1.74 + 0.26 * half_determinant.abs(), refine).copysign(half_determinant);
-    let rows = unit - Matrix3::identity() * root;
-    let crosses = [(0, 1), (1, 2), (2, 0)].map(|(a, b)| rows.column(a).cross(&rows.column(b)));
-    let longest = crosses.into_iter().reduce(|a, b| if a.norm_squared() > b.norm_squared() { a } else { b });
-    let apart = longest.filter(|axis| axis.norm_squared() > 0.0).map_or(Vector3::z(), |axis| axis.normalize());
-    let u = apart.cross(&Vector3::ith(apart.iamin(), 1.0)).normalize();
-    let v = apart.cross(&u);
-    let (half_difference, mixed) =
-        ((u.dot(&(covariance * u)) - v.dot(&(covariance * v))) / 2.0, u.dot(&(covariance * v)));
-    let radius = (half_difference * half_difference + mixed * mixed).sqrt();
-    let larger = if half_difference > 0.0 {
-        u * (radius + half_difference) + v * mixed
-    } else {
-        u * mixed + v * (radius - half_difference)
-    };
-    let larger = larger.try_normalize(0.0).unwrap_or(u);
-    let smaller = apart.cross(&larger);
-    let axes = if half_determinant > 0.0 { [apart, larger, smaller] } else { [larger, smaller, apart] };
-    (axes.map(|axis| axis.dot(&(covariance * axis)).max(0.0)), axes)
+    let columns: [[f64; 3]; 3] = (*covariance).into();
+    dispatch!(Level::baseline(), simd => {
+        let found = principal::principal_axes(columns.map(|column| column.map(|value| f64x2::splat(simd, value))));
+        (found.variances.map(|lanes| lanes[0]), found.axes.map(|axis| axis.map(|lanes| lanes[0]).into()))
+    })
 }
 
 #[cfg(test)]

@@ -1,19 +1,18 @@
 //! Statistical outlier removal: a point is a stray when its neighbours are unusually far away.
 
 use crate::Point;
-use crate::everywhere::Reach;
-use crate::neighbours::{Neighbour, Neighbours};
+use crate::neighbours::Neighbours;
 
 /// Keeps the points whose mean distance to their `count` nearest points, themselves included, is less than `sigmas`
 /// standard deviations above the cloud's mean. As in Open3D, `count` or more points that coincide are all dropped.
 pub fn keep(points: &[Point], count: usize, sigmas: f64) -> Vec<bool> {
-    let mean_distance =
-        |_, nearest: &[Neighbour]| nearest.iter().map(|found| found.distance).sum::<f64>() / nearest.len() as f64;
-    let distances = Neighbours::new(points).everywhere(Reach::Nearest(count), mean_distance).by_point();
+    let neighbours = Neighbours::new(points);
+    let distances = neighbours.nearest_to_all(count, |packet| packet.mean_distances());
     let mean = distances.iter().sum::<f64>() / distances.len() as f64;
+    // Open3D leaves the coinciding points out of the squares but not out of the count, so this is no plain deviation.
     let squares = distances.iter().filter(|&&distance| distance > 0.0).map(|distance| (distance - mean).powi(2));
     let limit = mean + sigmas * (squares.sum::<f64>() / (distances.len().max(2) - 1) as f64).sqrt();
-    distances.iter().map(|&distance| 0.0 < distance && distance < limit).collect()
+    neighbours.in_cloud_order(distances.iter().map(|&distance| 0.0 < distance && distance < limit))
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use pitchline_clouds::Point;
+use pitchline_clouds::distinct::Distinct;
 use pitchline_exhibits::Exhibits;
 use pitchline_judge::{Cause, Evidence, Input, Reason, Specification, judge};
 use pitchline_metrology::fit::Fit;
@@ -63,7 +64,8 @@ pub struct CloudInput<'a> {
 pub fn measure(input: CloudInput, recipe: &Recipe, on_step: &dyn Fn(&str)) -> Inspection {
     let specification = Specification { input: Input::ThreadCloud, recipe };
     on_step("Finding the thread");
-    let mut found: Vec<Found> = find_threads(input.points).take(MOST_THREADS + 1).collect();
+    let distinct = Distinct::of(input.points).points;
+    let mut found: Vec<Found> = find_threads(&distinct).take(MOST_THREADS + 1).collect();
     let mut evidence = Evidence::default();
     if found.len() > MOST_THREADS {
         found.truncate(MOST_THREADS);
@@ -73,7 +75,7 @@ pub fn measure(input: CloudInput, recipe: &Recipe, on_step: &dyn Fn(&str)) -> In
     let finest_pitch = fits.iter().map(|fit| fit.helicoid.pitch()).reduce(f64::min);
     let denser =
         input.resample.zip(finest_pitch).and_then(|(resample, pitch)| resample(MESH_DENSITY / (pitch * pitch)));
-    let points = denser.map_or(Cow::Borrowed(input.points), Cow::Owned);
+    let points = denser.map_or(distinct, Cow::Owned);
 
     on_step("Gauging, and looking for defects");
     let mut threads = Vec::new();

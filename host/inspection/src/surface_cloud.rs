@@ -1,6 +1,7 @@
 //! From a cloud of any part to a verdict on its surface.
 
 use pitchline_clouds::Point;
+use pitchline_clouds::distinct::Distinct;
 use pitchline_exhibits::Exhibits;
 use pitchline_judge::{Evidence, Input, Specification, judge};
 use pitchline_results::recipe::Recipe;
@@ -15,7 +16,8 @@ pub fn find_anomalies(
     scale: &Scale,
     recipe: &Recipe,
 ) -> (Inspection, Vec<(f32, bool)>) {
-    let (observed, survey) = pitchline_detectors::surface_cloud::examine(points, faceting);
+    let distinct = Distinct::of(points);
+    let (observed, survey) = pitchline_detectors::surface_cloud::examine(&distinct.points, faceting);
     let mut evidence = Evidence { doubts: scale.doubt().into_iter().collect(), ..Evidence::default() };
     evidence.surface = crate::gather(&mut evidence, observed);
     let judgement = judge(Specification { input: Input::SurfaceCloud, recipe }, evidence);
@@ -27,6 +29,6 @@ pub fn find_anomalies(
     };
     let mut scores: Vec<(f32, bool)> = survey.deviations.iter().map(|deviation| (deviation.score(), false)).collect();
     survey.anomalies.iter().flat_map(|anomaly| &anomaly.members).for_each(|&index| scores[index].1 = true);
-    let exhibits = pitchline_exhibits::of_surface_cloud(points, &survey, &judgement);
-    (Inspection { judgement, exhibits, rebuilt: None }, scores)
+    let exhibits = pitchline_exhibits::of_surface_cloud(&distinct.points, &survey, &judgement);
+    (Inspection { judgement, exhibits, rebuilt: None }, distinct.repeated(scores))
 }

@@ -4,14 +4,16 @@
 //! The outer layer drops what lies beyond the core, dilated. The inner layer spares what lies on the fitted surface,
 //! which is how a sparse crest survives, and judges the rest by a weighted distance to its neighbours.
 
+use pitchline_clouds::distinct::Distinct;
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
-use pitchline_clouds::{Point, thinned};
+use pitchline_clouds::{Point, thinned, those};
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::{Spread, quantile};
 use rayon::prelude::*;
 
 use crate::fit::Fit;
+use crate::search::find_threads;
 
 const NEIGHBOURS: usize = 12;
 /// Thresholds, in standard deviations above the thread's own mean: within its span, and in the band beyond.
@@ -22,6 +24,26 @@ const RADIAL_MARGIN: f64 = 0.5;
 const AXIAL_MARGIN: f64 = 3.0;
 /// A box's dilation, as a share of each side.
 const BOX_MARGIN: f64 = 0.02;
+
+/// What is kept of each thread in a cloud, so that a second screw is not filtered out of a verdict. `None` if there is
+/// no thread.
+pub fn threaded_parts(cloud: &[Point]) -> Option<Vec<Point>> {
+    let distinct = Distinct::of(cloud);
+    let parts: Vec<Vec<Point>> = find_threads(&distinct.points).map(|found| dc_sor(&distinct.points, &found.fit)).collect();
+    (!parts.is_empty()).then(|| with_repeats(cloud, &distinct, &parts))
+}
+
+/// The cloud's points that are in any of the `parts`, each of which lists distinct points in their order.
+fn with_repeats(cloud: &[Point], distinct: &Distinct, parts: &[Vec<Point>]) -> Vec<Point> {
+    let mut is_kept = vec![false; distinct.points.len()];
+    for part in parts {
+        let mut rest = part.iter().peekable();
+        for (is_kept, point) in is_kept.iter_mut().zip(distinct.points.iter()) {
+            *is_kept |= rest.next_if_eq(&point).is_some();
+        }
+    }
+    those(cloud, &distinct.repeated(is_kept))
+}
 
 /// The points that belong to the threaded part, unchanged and in their order.
 pub fn dc_sor(points: &[Point], fit: &Fit) -> Vec<Point> {
@@ -57,7 +79,9 @@ pub fn dc_sor_in_box(points: &[Point], core: &[Interval; 3]) -> Vec<Point> {
             .find(|(margin, _)| is_within(*margin))
             .map_or(Zone::Outside, |each| each.1)
     };
-    filter(points, zone, Zone::Core, f64::MAX).0
+    let distinct = Distinct::of(points);
+    let (kept, _) = filter(&distinct.points, zone, Zone::Core, f64::MAX);
+    with_repeats(points, &distinct, &[kept])
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -8,7 +8,6 @@ use std::f64::consts::PI;
 use nalgebra::{Vector2, Vector3};
 use pitchline_clouds::Point;
 use pitchline_clouds::cluster::dbscan;
-use pitchline_clouds::everywhere::Reach;
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::shape::Shape;
 use pitchline_numerics::interval::Interval;
@@ -113,7 +112,7 @@ fn scratches_at_scale(neighbours: &Neighbours, small: f64, surely_dense: f64) ->
     }
     let large = LARGE_OVER_SMALL * small;
     // Densities are kept as points to a small disc.
-    let counts = neighbours.everywhere(Reach::Within(small), |_, found| found.len() as f64).by_point();
+    let counts = neighbours.within_all(small, |found| found.len() as f64).by_point();
     let threshold = Spread::of(counts.iter().copied()).above(DENSITY_SIGMAS).min(surely_dense);
     let stands_out = |index: usize, point: &Point| {
         counts[index] > threshold && {

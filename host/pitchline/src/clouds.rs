@@ -1,20 +1,18 @@
 //! The commands that read a cloud.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use pitchline_clouds::metrics::Metrics;
 use pitchline_clouds::neighbours::Neighbours;
-use pitchline_clouds::{Point, normals, sor};
+use pitchline_clouds::{Point, normals, sor, those};
 use pitchline_console::{progress, say};
 use pitchline_files as files;
 use pitchline_formats::{Cloud, Unit, read_cloud, read_vertices, write_cloud, write_normals, write_scored};
 use pitchline_inputs::cloud;
 use pitchline_inspection::{Inspection, Scale};
-use pitchline_metrology::dcsor::{dc_sor, dc_sor_in_box};
-use pitchline_metrology::search::find_threads;
+use pitchline_metrology::dcsor::{dc_sor_in_box, threaded_parts};
 use pitchline_numerics::interval::Interval;
 use pitchline_reports::About;
 use pitchline_results::recipe::Recipe;
@@ -141,17 +139,6 @@ pub fn write_with_normals(cloud: PathBuf, count: Option<u16>, out: &Path) -> Res
     Ok(())
 }
 
-/// What DC-SOR keeps of each thread, so that a second screw is not filtered out of a verdict. `None` if there is none.
-fn threaded_parts(points: &[Point]) -> Option<Vec<Point>> {
-    let mut each: Vec<Vec<Point>> = find_threads(points).map(|found| dc_sor(points, &found.fit)).collect();
-    if each.len() <= 1 {
-        return each.pop();
-    }
-    let bits = |point: &Point| point.map(f64::to_bits);
-    let kept: HashSet<_> = each.iter().flatten().map(bits).collect();
-    Some(points.iter().copied().filter(|point| kept.contains(&bits(point))).collect())
-}
-
 pub fn filter(Filter { source, out, method, corners, neighbours, sigma, metrics }: &Filter) -> Result<()> {
     ensure!(
         *method == Method::Sor || (neighbours.is_none() && sigma.is_none()),
@@ -182,8 +169,7 @@ pub fn filter(Filter { source, out, method, corners, neighbours, sigma, metrics 
             threaded_parts(&points).with_context(no_thread)?
         }
         Method::Sor => {
-            let keep = sor::keep(&points, neighbours.unwrap_or(20).into(), sigma.unwrap_or(2.0));
-            points.iter().zip(keep).filter_map(|(point, keep)| keep.then_some(*point)).collect()
+            those(&points, &sor::keep(&points, neighbours.unwrap_or(20).into(), sigma.unwrap_or(2.0)))
         }
     };
     write_cloud(out, &kept)?;

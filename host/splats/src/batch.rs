@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x16};
+use pitchline_clouds::lanes::{each, exp_series};
 
 use crate::splat::{PARAMETERS, Splat};
 
@@ -43,16 +44,6 @@ impl Batch {
     }
 }
 
-/// `array::from_fn`, but sure to be inlined. A call would leave the function that was compiled for the vectors.
-#[inline(always)]
-pub fn each<T: Copy, const N: usize>(value: impl Fn(usize) -> T) -> [T; N] {
-    let mut values = [value(0); N];
-    for (index, slot) in values.iter_mut().enumerate().skip(1) {
-        *slot = value(index);
-    }
-    values
-}
-
 /// Good to 3e-7, and held between e^-40 and e^40.
 #[inline(always)]
 pub fn exp<S: Simd>(power: f32x16<S>) -> f32x16<S> {
@@ -61,9 +52,5 @@ pub fn exp<S: Simd>(power: f32x16<S>) -> f32x16<S> {
     let power = power.max(-40.0).min(40.0);
     let whole = power.mul_add(std::f32::consts::LOG2_E, ROUNDER);
     let rest = (whole - ROUNDER).mul_add(-std::f32::consts::LN_2, power);
-    let mut series = rest.mul_add(1.0 / 720.0, 1.0 / 120.0);
-    for term in [1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
-        series = series.mul_add(rest, term);
-    }
-    series * (whole.bitcast::<u32x16<S>>() << 23).bitcast::<f32x16<S>>()
+    exp_series(rest, 6) * (whole.bitcast::<u32x16<S>>() << 23).bitcast::<f32x16<S>>()
 }

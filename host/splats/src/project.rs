@@ -4,8 +4,9 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 use nalgebra::Vector3;
+use pitchline_clouds::lanes::{cross, dot, each, times};
 
-use crate::batch::{Batch, LANES, each, exp};
+use crate::batch::{Batch, LANES, exp};
 use crate::splat::{COLOUR, LOG_SCALE, OPACITY_LOGIT, PARAMETERS, POSITION, ROTATION};
 use crate::target::Target;
 use crate::tile::REACH_SIGMAS;
@@ -45,21 +46,6 @@ pub struct Projected {
 
 type Triple<S> = [f32x16<S>; 3];
 
-#[inline(always)]
-fn dot<S: Simd, T: Copy + SimdInto<f32x16<S>, S>>(a: Triple<S>, b: [T; 3]) -> f32x16<S> {
-    a[0].mul_add(b[0], a[1].mul_add(b[1], a[2].mul_add(b[2], 0.0)))
-}
-
-#[inline(always)]
-fn times<S: Simd>(rows: [[f32; 3]; 3], vector: Triple<S>) -> Triple<S> {
-    [dot(vector, rows[0]), dot(vector, rows[1]), dot(vector, rows[2])]
-}
-
-#[inline(always)]
-fn cross<S: Simd>([a, b, c]: Triple<S>, [x, y, z]: Triple<S>) -> Triple<S> {
-    [b * z - c * y, c * x - a * z, a * y - b * x]
-}
-
 /// The terms that both directions need, in the camera's coordinates.
 struct Geometry<S: Simd> {
     depth: f32x16<S>,
@@ -82,7 +68,7 @@ struct Geometry<S: Simd> {
 impl<S: Simd> Geometry<S> {
     #[inline(always)]
     fn of(simd: S, batch: &Batch, target: &Target) -> Self {
-        let (turn, shift) =
+        let (turn, shift): ([[f32; 3]; 3], _) =
             (target.world_to_camera.rotation.matrix().transpose().into(), target.world_to_camera.translation);
         let [x, y, z] = times(turn, batch.rows(simd, POSITION));
         let (depth, [i, j, k, w]) = (z + shift.z, batch.rows(simd, ROTATION));
@@ -213,7 +199,7 @@ pub fn unproject<S: Simd>(simd: S, batch: &Batch, target: &Target, by: &[Footpri
         by_slope = [by_slope[0] - x * axes[axis][2], by_slope[1] - y * axes[axis][2]];
         by_log_depth -= by_log_scale[axis];
     }
-    let (nearness, back) = (depth.recip(), (*target.world_to_camera.rotation.matrix()).into());
+    let (nearness, back): (_, [[f32; 3]; 3]) = (depth.recip(), (*target.world_to_camera.rotation.matrix()).into());
     let by_depth = (by_log_depth - by_slope[0] * slope[0] - by_slope[1] * slope[1]) * nearness;
     out.set_rows(POSITION, times(back, [by_slope[0] * nearness, by_slope[1] * nearness, by_depth]));
     out.set_rows(LOG_SCALE, by_log_scale);

@@ -3,6 +3,7 @@
 
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
+use pitchline_clouds::lanes::exp_series;
 
 use crate::batch::LANES;
 use crate::project::{Footprint, Projected};
@@ -54,9 +55,9 @@ impl<S: Simd> Stamp<S> {
     #[inline(always)]
     fn height(&self, [xx, xy, yy]: [f32; 3]) -> f32x16<S> {
         // exp(-q / 2) as the eighth power of a short series in q / 16.
-        let [xx, xy, yy] = [xx / 16.0, xy / 8.0, yy / 16.0];
-        let x = (self.dx.mul_add(xx, self.dy * xy).mul_add(self.dx, self.dy * self.dy * yy)).min(0.6);
-        let root = x.mul_add(1.0 / 24.0, -1.0 / 6.0).mul_add(x, 0.5).mul_add(x, -1.0).mul_add(x, 1.0);
+        let [xx, xy, yy] = [xx / -16.0, xy / -8.0, yy / -16.0];
+        let power = self.dx.mul_add(xx, self.dy * xy).mul_add(self.dx, self.dy * self.dy * yy);
+        let root = exp_series(power.max(-0.6), 4);
         let fourth = (root * root) * (root * root);
         fourth.mul_add(fourth, -CUT_OFF).max(0.0)
     }

@@ -3,7 +3,7 @@
 mod gaps;
 
 use pitchline_clouds::neighbours::Neighbours;
-use pitchline_clouds::{Point, thinned};
+use pitchline_clouds::{Point, thinned, those};
 use pitchline_judge::{Budget, Cause, Finding, Findings, Gap, Note, Obstacle, Reason};
 use pitchline_metrology::dcsor::dc_sor_within;
 use pitchline_metrology::ends::{self, End};
@@ -93,10 +93,6 @@ pub fn examine(cloud: &[Point], fit: &Fit, density_is_measured: bool) -> (Observ
     let Surface { ends, places, .. } = surface;
     let body = findings::of_body(fit, &ends, &places, error);
     (ObservedThread { fit: *fit, ends, evaluated, places, error, raised, body, course: Vec::new(), observed }, gaps)
-}
-
-fn those<T: Copy>(items: &[T], is_wanted: &[bool]) -> Vec<T> {
-    items.iter().zip(is_wanted).filter_map(|(item, is_wanted)| is_wanted.then_some(*item)).collect()
 }
 
 fn notch_error(fit: &Fit) -> NotchError {
