@@ -54,7 +54,9 @@ fn first_appearances(cloud: &[Point]) -> Option<Vec<u32>> {
         seen.clear();
         for index in alike.iter().map(|&key| key as u32) {
             match seen.iter().find(|&&other| cloud[other as usize] == cloud[index as usize]) {
-                Some(&first) => firsts.get_or_insert_with(|| Vec::from_iter(0..cloud.len() as u32))[index as usize] = first,
+                Some(&first) => {
+                    firsts.get_or_insert_with(|| Vec::from_iter(0..cloud.len() as u32))[index as usize] = first
+                }
                 None => seen.push(index),
             }
         }

@@ -233,7 +233,8 @@ pub(crate) mod tests {
 
     #[test]
     fn points_that_are_not_numbers_cause_no_panic() {
-        let points: Vec<Point> = (0..100).map(|x| Point::new([x.into(), f64::NAN, 1e200][x as usize % 3], 0.0, 0.0)).collect();
+        let points: Vec<Point> =
+            (0..100).map(|x| Point::new([x.into(), f64::NAN, 1e200][x as usize % 3], 0.0, 0.0)).collect();
         assert_eq!(crate::normals::oriented(&Neighbours::new(&points), None).len(), 100);
     }
 }

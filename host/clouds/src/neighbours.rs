@@ -145,10 +145,15 @@ impl<'a> Neighbours<'a> {
         self.points.iter().partition(|_| verdicts.next() == Some(true))
     }
 
+    /// Every index, with points that lie together mostly following each other.
+    pub fn spatial_order(&self) -> impl Iterator<Item = usize> {
+        self.tree.entries.iter().map(|entry| entry.index as usize)
+    }
+
     /// Takes a value for each slot of the tree.
     pub(crate) fn in_cloud_order<T: Copy + Default>(&self, values: impl IntoIterator<Item = T>) -> Vec<T> {
         let mut ordered = vec![T::default(); self.points.len()];
-        self.tree.entries.iter().zip(values).for_each(|(entry, value)| ordered[entry.index as usize] = value);
+        self.spatial_order().zip(values).for_each(|(index, value)| ordered[index] = value);
         ordered
     }
 

@@ -168,9 +168,7 @@ pub fn filter(Filter { source, out, method, corners, neighbours, sigma, metrics 
             };
             threaded_parts(&points).with_context(no_thread)?
         }
-        Method::Sor => {
-            those(&points, &sor::keep(&points, neighbours.unwrap_or(20).into(), sigma.unwrap_or(2.0)))
-        }
+        Method::Sor => those(&points, &sor::keep(&points, neighbours.unwrap_or(20).into(), sigma.unwrap_or(2.0))),
     };
     write_cloud(out, &kept)?;
     say(&format!("Kept {} of {} points in {}", kept.len(), points.len(), out.display()));

@@ -41,8 +41,8 @@ pub fn reconstruct(path: &Path, out: &Path) -> Result<()> {
     files::create_folder(out)?;
     progress("Matching the photos");
     let mut tenths_told = 0;
-    let tell = |share: f64| {
-        if std::mem::replace(&mut tenths_told, (10.0 * share) as u32) != tenths_told {
+    let tell = |done: usize, total: usize| {
+        if std::mem::replace(&mut tenths_told, 10 * done / total) != tenths_told {
             progress(&format!("Optimising the splats: {tenths_told}0%"));
         }
     };

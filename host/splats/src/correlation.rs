@@ -88,18 +88,21 @@ fn sample_line(grey: &FloatImage, start: Vector2<f32>, step: Vector2<f32>, out: 
 /// Of the product of two blocks.
 #[inline(always)]
 fn window_means(first: &Padded, second: &Padded) -> Block {
-    let mut columns = [[0.0; PADDED]; BLOCK];
-    for (y, row) in columns.iter_mut().enumerate() {
+    let mut columns = [[0.0; PADDED]; BLOCK + 1];
+    for (y, row) in columns[..BLOCK].iter_mut().enumerate() {
         for (x, sum) in row.iter_mut().enumerate() {
             *sum = (0..2 * HALF + 1).fold(0.0, |sum, down| sum + first[y + down][x] * second[y + down][x]);
         }
     }
     let mut means = [[0.0; BLOCK]; BLOCK];
-    for (row, columns) in means.iter_mut().zip(&columns) {
-        for (x, mean) in row.iter_mut().enumerate() {
-            *mean = (0..2 * HALF + 1).fold(0.0, |sum, right| sum + columns[x + right])
-                * (1.0 / (2 * HALF + 1).pow(2) as f32);
+    for (y, row) in means.iter_mut().enumerate() {
+        // A padded row fills whole vectors, so it is the faster to sum, though its last windows run into the next row.
+        let mut sums = [0.0; PADDED];
+        for right in 0..2 * HALF + 1 {
+            let shifted = &columns.as_flattened()[y * PADDED + right..][..PADDED];
+            sums.iter_mut().zip(shifted).for_each(|(sum, column)| *sum += column);
         }
+        row.copy_from_slice(&sums.map(|sum| sum * (1.0 / (2 * HALF + 1).pow(2) as f32))[..BLOCK]);
     }
     means
 }

@@ -13,8 +13,9 @@ pub struct Schedule<'a> {
     pub rounds: usize,
     /// The size of a pixel on the object, which sets the steps of the positions and bounds the scales.
     pub pixel_mm: f32,
-    /// A position's first steps, in pixels. They shrink to a tenth by the end.
+    /// A position's first steps, in pixels. They shrink to the rates' last share.
     pub step_px: f32,
+    pub rates: Rates,
     /// Splats are split after every this many rounds, in the first two thirds.
     pub densify_every: usize,
     /// The share of the splats that is split each time.
@@ -22,6 +23,36 @@ pub struct Schedule<'a> {
     /// Weighs each splat's claim to be split, beside how hard the pictures pull at it.
     pub claim: &'a (dyn Fn(&Splat) -> f32 + Sync),
     pub order: DrawOrder,
+}
+
+/// The first steps of a splat's other parameters.
+#[derive(Clone, Copy)]
+pub struct Rates {
+    pub log_scale: f32,
+    pub rotation: f32,
+    pub colour: f32,
+    pub opacity_logit: f32,
+    /// Of a position's step, by the last round. Those of shape and colour shrink by its root.
+    pub last_share: f32,
+}
+
+impl Rates {
+    /// For splats that start on a fitted surface.
+    pub const GENTLE: Self =
+        Self { log_scale: 0.02, rotation: 0.01, colour: 0.015, opacity_logit: 0.05, last_share: 0.1 };
+}
+
+impl Schedule<'_> {
+    fn rates_in(&self, round: usize) -> Splat {
+        let decay = self.rates.last_share.powf(round as f32 / self.rounds as f32);
+        Splat {
+            position: [self.step_px * self.pixel_mm * decay; 3],
+            log_scale: [self.rates.log_scale * decay.sqrt(); 3],
+            rotation: [self.rates.rotation * decay.sqrt(); 4],
+            colour: [self.rates.colour * decay.sqrt(); 3],
+            opacity_logit: self.rates.opacity_logit,
+        }
+    }
 }
 
 /// Losses are means over the weighted pixels of a round.
@@ -51,24 +82,20 @@ pub fn optimise(
     let mut order: Vec<usize> = (0..targets.len()).collect();
     order.sort_by_key(|&index| (index as u32).reverse_bits());
     for round in 1..=schedule.rounds {
-        let decay = 0.1f32.powf(round as f32 / schedule.rounds as f32);
-        let rates = Splat {
-            position: [schedule.step_px * schedule.pixel_mm * decay; 3],
-            log_scale: [0.02 * decay.sqrt(); 3],
-            rotation: [0.01 * decay.sqrt(); 4],
-            colour: [0.015 * decay.sqrt(); 3],
-            opacity_logit: 0.05,
-        };
+        let rates = schedule.rates_in(round);
+        let may_densify = 3 * round <= 2 * schedule.rounds;
         let mut loss = 0.0;
         for target in order.iter().map(|&index| &targets[index]) {
             loss += rasteriser.differentiate(&batches, target, &mut gradients) / f64::from(target.total_weight);
             adam::step(&mut batches, &mut moments, &gradients, &rates);
-            pulls.iter_mut().zip(rasteriser.pulls()).for_each(|(sum, pull)| *sum += pull);
+            if may_densify {
+                pulls.iter_mut().zip(rasteriser.pulls()).for_each(|(sum, pull)| *sum += pull);
+            }
         }
         for scale in batches.iter_mut().flat_map(|batch| batch.0[LOG_SCALE..][..3].as_flattened_mut()) {
             *scale = scale.max(thinnest).min(widest);
         }
-        if round % schedule.densify_every == 0 && 3 * round <= 2 * schedule.rounds {
+        if may_densify && round % schedule.densify_every == 0 {
             *splats = Batch::unpack(&batches, splats.len());
             pulls.iter_mut().zip(&*splats).for_each(|(pull, splat)| *pull *= (schedule.claim)(splat));
             let (denser, parents) = densify(splats, &pulls, schedule.densify_share);

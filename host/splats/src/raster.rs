@@ -76,8 +76,8 @@ impl Rasteriser {
     pub fn render(&mut self, splats: &[Batch], target: &Target) -> [FloatImage; 4] {
         self.deal_into_tiles(splats, target);
         let draw = |(tile, (splats, _)): (usize, &mut (Vec<u64>, _))| {
-            let work = Work::new(corner(target, tile), splats, self.projected.as_flattened());
-            dispatch!(self.level, simd => work.forward(simd))
+            let mut work = Work::new(corner(target, tile), splats, self.projected.as_flattened());
+            dispatch!(self.level, simd => work.forward(simd, &target.behind[tile]))
         };
         let tiles: Vec<_> = self.bins.par_iter_mut().enumerate().map(draw).collect();
         self.evaluations += tiles.iter().map(|tile| tile.1 as u64).sum::<u64>();
@@ -101,9 +101,9 @@ impl Rasteriser {
         let both_ways = |(tile, (splats, gradients)): (usize, &mut (Vec<u64>, Vec<Footprint>))| {
             gradients.clear();
             gradients.resize(splats.len(), Footprint::default());
-            let work = Work::new(corner(target, tile), splats, self.projected.as_flattened());
+            let mut work = Work::new(corner(target, tile), splats, self.projected.as_flattened());
             dispatch!(self.level, simd => {
-                let (canvas, evaluations) = work.forward(simd);
+                let (canvas, evaluations) = work.forward(simd, &target.behind[tile]);
                 (work.backward(simd, &canvas, &target.tiles[tile], gradients), evaluations)
             })
         };

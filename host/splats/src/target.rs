@@ -6,7 +6,8 @@ use pitchline_imaging::intake::Photo;
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_optics::camera::{Intrinsics, View};
 
-use crate::tile::{SIDE, Tile, pixel_in_tile};
+use crate::backdrop::Backdrop;
+use crate::tile::{BLOCK, Behind, SIDE, Tile, pixel_in_tile};
 
 /// An ideal camera on a window of a view.
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +69,8 @@ pub struct Target {
     pub(crate) size: [usize; 2],
     pub(crate) tiles_across: usize,
     pub(crate) tiles: Vec<Tile>,
+    /// What the splats are drawn over, in each tile.
+    pub(crate) behind: Vec<Behind>,
     pub total_weight: f32,
 }
 
@@ -90,8 +93,21 @@ impl Target {
             centre: Vector2::from(view.lens.centre_px).cast(),
             size: [weights.width, weights.height],
             tiles_across,
+            behind: vec![Behind::BLACK; tiles.len()],
             tiles,
             total_weight: weights.values.iter().sum::<f32>().max(1.0),
         }
+    }
+
+    /// Has the splats drawn over a backdrop, in place of black.
+    pub(crate) fn over(mut self, backdrop: &Backdrop) -> Self {
+        for y in (0..self.size[1]).step_by(BLOCK) {
+            for x in (0..self.size[0]).step_by(BLOCK) {
+                let middle = [x, y].map(|edge| (edge + BLOCK / 2) as f32);
+                let (block, _) = pixel_in_tile(x, y);
+                self.behind[y / SIDE * self.tiles_across + x / SIDE].0[block] = backdrop.colour(middle, self.size);
+            }
+        }
+        self
     }
 }

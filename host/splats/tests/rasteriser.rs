@@ -5,7 +5,7 @@ use nalgebra::{Point3, Vector3};
 use pitchline_imaging::float_image::FloatImage;
 use pitchline_numerics::units::{Millimetres, Radians};
 use pitchline_optics::camera::{Calibration, Intrinsics, View};
-use pitchline_splats::optimise::{Schedule, optimise};
+use pitchline_splats::optimise::{Rates, Schedule, optimise};
 use pitchline_splats::raster::{DrawOrder, Rasteriser};
 use pitchline_splats::target::Target;
 use pitchline_splats::{Batch, Splat};
@@ -117,6 +117,7 @@ fn a_sheet_seeded_at_the_wrong_depth_moves_to_the_right_one() {
         rounds: 60,
         pixel_mm: 0.1,
         step_px: 0.1,
+        rates: Rates::GENTLE,
         densify_every: 20,
         densify_share: 0.1,
         claim: &|_| 1.0,

@@ -6,7 +6,7 @@ use pitchline_metrology::dcsor::dc_sor;
 use pitchline_metrology::fit::Fit;
 use pitchline_metrology::helicoid::HelicalCoordinates;
 use pitchline_numerics::stats::{median, noise};
-use pitchline_splats::optimise::{Schedule, optimise};
+use pitchline_splats::optimise::{Rates, Schedule, optimise};
 use pitchline_splats::raster::{DrawOrder, Rasteriser};
 use pitchline_splats::target::Target;
 use pitchline_splats::{Batch, Splat};
@@ -100,6 +100,7 @@ pub fn rebuild(map: &Unrolled, viewers: &[Viewer], site: &Site, mark: Option<&Ma
         rounds,
         pixel_mm: pixel as f32,
         step_px,
+        rates: Rates::GENTLE,
         densify_every: (rounds / 16).max(1),
         densify_share,
         claim: &claim,
