@@ -29,7 +29,8 @@ const BOX_MARGIN: f64 = 0.02;
 /// no thread.
 pub fn threaded_parts(cloud: &[Point]) -> Option<Vec<Point>> {
     let distinct = Distinct::of(cloud);
-    let parts: Vec<Vec<Point>> = find_threads(&distinct.points).map(|found| dc_sor(&distinct.points, &found.fit)).collect();
+    let parts: Vec<Vec<Point>> =
+        find_threads(&distinct.points).map(|found| dc_sor(&distinct.points, &found.fit)).collect();
     (!parts.is_empty()).then(|| with_repeats(cloud, &distinct, &parts))
 }
 

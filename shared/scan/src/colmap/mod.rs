@@ -2,12 +2,13 @@
 
 mod binary;
 mod export;
+mod model;
 mod text;
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 pub use export::export;
 use nalgebra::{Isometry3, Quaternion, Translation3, UnitQuaternion};
 use pitchline_files as files;
@@ -42,17 +43,10 @@ struct Posed {
 }
 
 pub fn open(folder: &Path) -> Result<Scan> {
-    let model = Some(folder.join("sparse/0")).filter(|model| model.is_dir()).unwrap_or(folder.join("sparse"));
-    let is_binary = model.join("cameras.bin").exists();
-    let [cameras_file, images_file] =
-        ["cameras", "images"].map(|stem| model.join(stem).with_extension(if is_binary { "bin" } else { "txt" }));
-    let (cameras, images) = if is_binary {
-        (binary::cameras(&files::read(&cameras_file)?), binary::images(&files::read(&images_file)?))
-    } else {
-        (text::cameras(&files::read_text(&cameras_file)?), text::images(&files::read_text(&images_file)?))
-    };
-    let cameras = cameras.with_context(|| format!("{} cannot be used", cameras_file.display()))?;
-    let mut images = images.with_context(|| format!("{} cannot be used", images_file.display()))?;
+    let (model, mut images) = model::largest(&folder.join("sparse"))?;
+    let cameras = model.cameras()?;
+    let cameras_file = model.file("cameras");
+    let images_file = model.file("images");
     let count = images.len();
     ensure!(
         (1..=MOST_FRAMES).contains(&count),
