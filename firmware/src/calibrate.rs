@@ -17,6 +17,7 @@ use pitchline_scan::manifest::{Job, Recording};
 
 use crate::cycle::STAGE_LOST_STEPS;
 use crate::machine::Rig;
+use crate::progress::Progress;
 use crate::survey;
 
 /// From facing the camera, and forwards only. More slant would leave the depth of field.
@@ -34,7 +35,7 @@ const LEAST_PIN: f64 = 0.4;
 
 /// Whoever loads the chuck.
 pub trait Attendant<B: Board> {
-    fn tell(&mut self, line: &str);
+    fn tell(&mut self, progress: Progress);
 
     /// Returns once that has been done.
     fn ask(&mut self, rig: &mut Rig<B>, what: Load) -> Result<()>;
@@ -54,7 +55,7 @@ impl Load {
 
 /// One who needs no telling, as on the twin.
 impl<B: Board, F: FnMut(Load)> Attendant<B> for F {
-    fn tell(&mut self, _: &str) {}
+    fn tell(&mut self, _: Progress) {}
 
     fn ask(&mut self, _: &mut Rig<B>, what: Load) -> Result<()> {
         self(what);
@@ -101,7 +102,7 @@ impl<B: Board> Rig<B> {
             rig.confirm(&settings).map(|()| (settings, tone, sightings))
         })?;
         let mut fit = axes::fit(self.config.size(), &sightings)?;
-        attendant.tell(&format!("{} corners fit to {:.2} px", fit.corners, fit.residual_px));
+        attendant.tell(Progress::Note(format!("{} corners fit to {:.2} px", fit.corners, fit.residual_px)));
         fit.calibration.tone = tone;
         self.calibration = fit.calibration;
 
@@ -135,7 +136,7 @@ impl<B: Board> Rig<B> {
 
     fn see_target(&mut self, attendant: &mut impl Attendant<B>) -> Result<(Tone, Vec<Sighting>)> {
         let travel = self.config.motion.stage_travel_mm.0;
-        attendant.tell("Looking for the target");
+        attendant.tell(Progress::step("Looking for the target"));
         self.set_lights(SEARCH_DUTY, false)?;
         let (mut sightings, mut height) = (Vec::new(), 0.0);
         while height <= travel && sightings.len() < MOST_HEIGHTS {
@@ -151,7 +152,7 @@ impl<B: Board> Rig<B> {
         }
         let fullest = sightings.iter().max_by_key(|each| each.corners.len()).context(axes::TOO_LITTLE)?;
 
-        attendant.tell("Measuring the tone curve");
+        attendant.tell(Progress::step("Measuring the tone curve"));
         self.raise_to(fullest.height)?;
         let level =
             |duty| self.set_lights(duty, false).and_then(|()| Ok(tone::paper_level(&self.photograph()?.photo.grey())));
@@ -161,7 +162,7 @@ impl<B: Board> Rig<B> {
 
         let heights: Vec<Millimetres> = sightings.iter().map(|each| each.height).collect();
         for (count, slant) in (1..).zip(SLANTS_DEG) {
-            attendant.tell(&format!("Slant {count} of {}", SLANTS_DEG.len()));
+            attendant.tell(Progress::count("Slant", count, SLANTS_DEG.len()));
             self.turn_to(Radians(slant.to_radians()))?;
             for &height in &heights {
                 self.raise_to(height)?;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use backon::{ExponentialBuilder, Retryable};
 use pitchline_files as files;
 use pitchline_link::{Cut, HostConnection, Pairing};
 use pitchline_results::measurement::Measurement;
@@ -14,6 +15,9 @@ use tokio::runtime::{Builder, Runtime};
 
 /// A host that has stopped answering is tried again for this long.
 const PATIENCE_AFTER_CUT: Duration = Duration::from_secs(30);
+/// The pause between two tries doubles from the first of these to the second.
+const FIRST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 const PATIENCE_FOR_VERDICT: Duration = Duration::from_secs(1800);
 
 /// The way to the host, as the pairing file holds it.
@@ -72,18 +76,20 @@ impl HostClient {
                     Err(error) if error.is::<Cut>() && cuts.next().is_some() => {}
                     done => return done,
                 }
-                let (cut_at, mut pause) = (Instant::now(), Duration::from_millis(20));
-                connection = loop {
-                    tokio::time::sleep(pause).await;
-                    match self.connect().await {
-                        Err(error) if error.is::<Cut>() && cut_at.elapsed() < PATIENCE_AFTER_CUT => {
-                            pause = (2 * pause).min(Duration::from_secs(1));
-                        }
-                        done => break done?,
-                    }
-                };
+                connection = self.reconnect().await?;
             }
         })
+    }
+
+    async fn reconnect(&self) -> Result<HostConnection> {
+        let cut_at = Instant::now();
+        let pauses = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_delay(LONGEST_PAUSE);
+        tokio::time::sleep(FIRST_PAUSE).await;
+        (|| self.connect())
+            .retry(pauses.without_max_times())
+            .when(|error| error.is::<Cut>() && cut_at.elapsed() < PATIENCE_AFTER_CUT)
+            .notify(|error, pause| log::debug!("Trying the host again in {pause:.0?}: {error:#}"))
+            .await
     }
 
     /// Returns the scan's number and name on the host, once it is on disk there. `on_frame` is told how many frames

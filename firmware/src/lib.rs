@@ -19,6 +19,7 @@ mod marking;
 mod monochrome;
 #[cfg(feature = "pi")]
 pub mod pi;
+pub mod progress;
 pub mod ribbon;
 mod saved;
 #[cfg(unix)]

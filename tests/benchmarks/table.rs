@@ -141,7 +141,7 @@ impl Table {
         self.command("pitchline-rig job; --part stud --socket rig.sock", None);
         let (pressed, mut scan) =
             (twin.bench().clock, service.ask(&Request::Do(Task::Scan(Default::default()))).unwrap());
-        while !matches!(scan.hear().unwrap(), Reply::Progress(line) if line == "Saving") {}
+        while !matches!(scan.hear().unwrap(), Reply::Progress(step) if step.to_string() == "Saving") {}
         let saving = Instant::now();
         self.row("button to the end of the scan, simulated", twin.bench().clock - pressed, Some(7.0));
         wait_until("the pass lamp lights", || twin.bench().lamps[0]);

@@ -37,7 +37,7 @@ impl Workshop {
 
     fn start(&self) -> anyhow::Result<Service> {
         let (open, pairing) = (|_: &_| Ok(self.twin.devices()), self.folder.path().join("pairing.json"));
-        Service::start(self.config.clone(), open, Detector::load(None)?, pairing, Box::new(|_| {}))
+        Service::start(self.config.clone(), open, Detector::load(None)?, pairing)
     }
 
     fn reboot(&mut self) {

@@ -69,11 +69,14 @@ fn take(line: &[u8], service: &ServiceState) {
         Code::Serial(serial) => Ok(format!("The next serial is {:?}", state.barcode.serial.insert(serial))),
         Code::Job(assignment) => state.assign(assignment),
     });
-    let line = taken.unwrap_or_else(|error| {
-        let fault = format!("a barcode cannot be used, so read or set the job again: {error:#}");
-        format!("error: {}", state.barcode.fault.insert(fault))
-    });
-    (service.log)(&line);
+    match taken {
+        Ok(line) => log::info!("{line}"),
+        Err(error) => {
+            let fault = format!("a barcode cannot be used, so read or set the job again: {error:#}");
+            log::error!("{fault}");
+            state.barcode.fault = Some(fault);
+        }
+    }
 }
 
 fn listen(path: &Path, service: &ServiceState) -> Result<()> {

@@ -11,6 +11,7 @@ use pitchline_devices::Board;
 use super::Reply;
 use crate::calibrate::{Attendant, Load};
 use crate::machine::{Aborted, Rig};
+use crate::progress::Progress;
 
 const PATIENCE: Duration = Duration::from_secs(900);
 
@@ -55,8 +56,8 @@ impl Client {
 }
 
 impl<B: Board> Attendant<B> for &Client {
-    fn tell(&mut self, line: &str) {
-        self.reply(Reply::Progress(line.to_owned()));
+    fn tell(&mut self, progress: Progress) {
+        self.reply(Reply::Progress(progress));
     }
 
     fn ask(&mut self, rig: &mut Rig<B>, what: Load) -> Result<()> {

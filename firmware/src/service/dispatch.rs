@@ -9,6 +9,7 @@ use pitchline_link::Cut;
 use super::Reply;
 use super::state::ServiceState;
 use crate::host_client::HostClient;
+use crate::progress::Progress;
 use crate::spool::Item;
 
 const RETRY: Duration = Duration::from_secs(30);
@@ -18,7 +19,7 @@ pub fn run(service: &Arc<ServiceState>) -> Result<()> {
         let trouble = send_all(service).err().map(|error| format!("{error:#}"));
         let mut state = service.state();
         if let Some(trouble) = trouble.as_ref().filter(|_| state.spool_trouble != trouble) {
-            (service.log)(&format!("Scans wait in the spool: {trouble}"));
+            log::warn!("Scans wait in the spool: {trouble}");
         }
         state.spool_trouble = trouble;
         drop(state);
@@ -64,11 +65,11 @@ fn send(service: &Arc<ServiceState>, host_client: HostClient, number: u64) -> Re
     match service.spool.load(number)? {
         Item::Check { passed } => host_client.report_check(passed)?,
         Item::Scan(recording) => {
-            let progress = |sent, of| service.state().tell(number, format!("Sent {sent} of {of}"));
+            let progress = |sent, of| service.state().tell(number, Progress::count("Sent", sent, of));
             let ((scan, name), service) = (host_client.upload(&recording, progress)?, service.clone());
             let line = format!("Stored on the host as {name}");
-            (service.log)(&line);
-            service.state().tell(number, line);
+            log::info!("{line}");
+            service.state().tell(number, Progress::Note(line));
             if service.state().awaits(number) {
                 std::thread::spawn(move || fetch_verdict(&service, &host_client, number, scan, &name));
             } else {
@@ -85,7 +86,7 @@ fn fetch_verdict(service: &ServiceState, host_client: &HostClient, number: u64, 
         match host_client.verdict(scan, is_wanted) {
             Ok(None) => {}
             Ok(Some(measurement)) => {
-                (service.log)(&format!("{name}: {}", measurement.verdict.label()));
+                log::info!("{name}: {}", measurement.verdict.label());
                 service.state().conclude(number, Ok(measurement));
             }
             Err(error) if error.is::<Cut>() => {
@@ -93,7 +94,11 @@ fn fetch_verdict(service: &ServiceState, host_client: &HostClient, number: u64, 
                 service.state().clients.remove(&number).map(|client| client.reply(Reply::Error(cause)));
                 std::thread::sleep(Duration::from_secs(1));
             }
-            Err(error) => service.state().conclude(number, Err(format!("{name} has no verdict: {error:#}"))),
+            Err(error) => {
+                let cause = format!("{name} has no verdict: {error:#}");
+                log::error!("{cause}");
+                service.state().conclude(number, Err(cause));
+            }
         }
     }
     service.state().clients.remove(&number);

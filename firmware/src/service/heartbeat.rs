@@ -18,7 +18,9 @@ pub fn run(service: &Arc<ServiceState>) -> Result<()> {
     let runtime = runtime()?;
     while !service.is_closing() {
         if let Err(error) = runtime.block_on(attend(service)) {
-            service.state().host = Err(format!("{error:#}"));
+            let was_reached = std::mem::replace(&mut service.state().host, Err(format!("{error:#}"))).is_ok();
+            let level = if was_reached { log::Level::Warn } else { log::Level::Debug };
+            log::log!(level, "The host cannot be reached: {error:#}");
             std::thread::sleep(2 * BEAT);
         }
     }
@@ -44,6 +46,7 @@ async fn attend(service: &ServiceState) -> Result<()> {
             std::mem::replace(&mut state.host, Ok(host_client.to_string())).is_err()
         };
         if was_away {
+            log::info!("Connected to {host_client}");
             service.announce_news();
         }
         // The host waits for the report that confirms its orders.

@@ -12,6 +12,7 @@ use super::state::{Latest, ServiceState};
 use super::{Preview, Reply, Task};
 use crate::cycle::{Scanned, State};
 use crate::machine::{Aborted, Rig, Signal};
+use crate::progress::Progress;
 use crate::spool::Item;
 
 pub struct MachineWorker<'a, B: Board> {
@@ -57,7 +58,7 @@ impl<B: Board> MachineWorker<'_, B> {
         let mut state = self.service.state();
         (state.activity, state.lateness) = (state.activity.filter(|_| state.next_task.is_some()), self.rig.lateness);
         if let Err(error) = &outcome {
-            (self.service.log)(&format!("error: {error:#}"));
+            log::log!(if error.is::<Aborted>() { log::Level::Warn } else { log::Level::Error }, "{error:#}");
             state.latest = if error.is::<Aborted>() { Latest::Nothing } else { Latest::Fault(format!("{error:#}")) };
         }
         self.rig.show(state.signal())?;
@@ -77,16 +78,17 @@ impl<B: Board> MachineWorker<'_, B> {
         let mut head_start = host_client.map(HeadStart::begin);
         let watch = move |state, so_far: &_| {
             head_start.iter_mut().for_each(|head_start| head_start.feed(so_far));
-            let line = match state {
-                State::Homing => "Homing".to_owned(),
-                State::Surveying => "Finding the thread's ends".to_owned(),
+            let progress = match state {
+                State::Homing => Progress::step("Homing"),
+                State::Surveying => Progress::step("Finding the thread's ends"),
                 State::Exposing { frame, of } => {
                     service.state().activity = Some(RigState::Scanning { frame: frame as u32 + 1, of: of as u32 });
-                    format!("Frame {} of {of}", frame + 1)
+                    Progress::count("Frame", frame + 1, of)
                 }
                 State::Moving { .. } | State::Closing | State::Returning | State::Done => return,
             };
-            client.reply(Reply::Progress(line));
+            log::debug!("{progress}");
+            client.reply(Reply::Progress(progress));
         };
         let Scanned { mut recording, camera_settings } =
             self.rig.scan_and_mark_with_frames(job, self.detector, watch)?;
@@ -102,10 +104,11 @@ impl<B: Board> MachineWorker<'_, B> {
         let spooled = service.spool.add(&Item::Scan(recording.into()), |given| {
             let mut state = service.state();
             (number, state.latest) = (given, Latest::Waiting(given));
-            state.clients.extend(client.reply(Reply::Progress("Saving".to_owned())).then(|| (given, client.clone())));
+            let is_heard = client.reply(Reply::Progress(Progress::step("Saving")));
+            state.clients.extend(is_heard.then(|| (given, client.clone())));
         });
         spooled.inspect_err(|_| _ = service.state().clients.remove(&number)).context("the scan could not be saved")?;
-        (service.log)(&format!("Scanned, for job: {job}"));
+        log::info!("Scanned, for job: {job}");
         service.announce_news();
         Ok(())
     }

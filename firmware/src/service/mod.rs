@@ -40,9 +40,6 @@ use state::ServiceState;
 use crate::config::Config;
 use crate::machine::Rig;
 
-/// Takes a line for the journal.
-pub type Log = dyn Fn(&str) + Send + Sync;
-
 /// Dropping it stops the rig.
 pub struct Service {
     service: Arc<ServiceState>,
@@ -77,14 +74,13 @@ impl Service {
         open: impl FnOnce(&Config) -> Result<Devices<B>>,
         detector: Detector,
         pairing: PathBuf,
-        log: Box<Log>,
     ) -> Result<Self> {
         let only_service = lock(&config)?;
         let mut devices = open(&config)?;
         let cell = devices.cell.take().filter(|_| config.pins.cell.is_some());
         let rig = Rig::new(config.clone(), devices)?;
         let heartbeats = rig.guard.heartbeats.clone();
-        let service = Arc::new(ServiceState::open(config, pairing, rig.guard.shutdown.clone(), log)?);
+        let service = Arc::new(ServiceState::open(config, pairing, rig.guard.shutdown.clone())?);
         let mut workers = vec![spawn(&service, move |service| machine_worker::run(rig, &detector, service))];
         workers.extend(cell.map(|pins| spawn(&service, move |service| cell::run(pins, service))));
         let mut helpers = vec![spawn(&service, dispatch::run), spawn(&service, heartbeat::run)];

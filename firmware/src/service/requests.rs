@@ -5,6 +5,8 @@ use pitchline_link::Assignment;
 use pitchline_results::measurement::Measurement;
 use serde::{Deserialize, Serialize};
 
+use crate::progress::Progress;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
     Status,
@@ -38,7 +40,7 @@ pub struct Preview {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
-    Progress(String),
+    Progress(Progress),
     /// What the doctor found of one device.
     Finding {
         device: String,

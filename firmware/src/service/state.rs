@@ -14,12 +14,13 @@ use pitchline_results::verdict::Verdict;
 
 use super::barcode::Pending;
 use super::client::Client;
-use super::{Log, Reply, Task};
+use super::{Reply, Task};
 use crate::certificate::{Certificate, Time};
 use crate::config::Config;
 use crate::host_client::HostClient;
 use crate::jobs::Jobs;
 use crate::machine::{Lateness, Signal};
+use crate::progress::Progress;
 use crate::spool::Spool;
 
 pub const BUSY: &str = "the rig is busy: `pitchline-rig status` says with what";
@@ -67,7 +68,6 @@ pub struct ServiceState {
     pub spool: Spool,
     pub pairing: PathBuf,
     pub shutdown: Arc<AtomicBool>,
-    pub log: Box<Log>,
     state: Mutex<State>,
     news: Condvar,
 }
@@ -127,8 +127,8 @@ impl State {
             || self.clients.get(&number).is_some_and(|client| !client.has_left.load(Ordering::Relaxed))
     }
 
-    pub fn tell(&self, number: u64, line: String) {
-        self.clients.get(&number).map(|client| client.reply(Reply::Progress(line)));
+    pub fn tell(&self, number: u64, progress: Progress) {
+        self.clients.get(&number).map(|client| client.reply(Reply::Progress(progress)));
     }
 
     pub fn conclude(&mut self, number: u64, outcome: Result<Measurement, String>) {
@@ -143,7 +143,7 @@ impl State {
 }
 
 impl ServiceState {
-    pub fn open(config: Config, pairing: PathBuf, shutdown: Arc<AtomicBool>, log: Box<Log>) -> Result<Self> {
+    pub fn open(config: Config, pairing: PathBuf, shutdown: Arc<AtomicBool>) -> Result<Self> {
         let state = Mutex::new(State {
             jobs: Jobs::open(&config.state)?,
             certificate: Certificate::open(&config)?,
@@ -162,7 +162,7 @@ impl ServiceState {
             clients: BTreeMap::new(),
             has_news: false,
         });
-        Ok(Self { spool: Spool::open(&config.spool)?, config, pairing, shutdown, log, state, news: Condvar::new() })
+        Ok(Self { spool: Spool::open(&config.spool)?, config, pairing, shutdown, state, news: Condvar::new() })
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {

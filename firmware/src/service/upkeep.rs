@@ -45,7 +45,7 @@ impl<B: Board> MachineWorker<'_, B> {
             100.0 * (calibration.stage_direction.norm() - 1.0),
             calibration.edge_offset_px,
         );
-        (self.service.log)(&text);
+        log::info!("{text}");
         Ok((text, true))
     }
 
@@ -71,7 +71,7 @@ impl<B: Board> MachineWorker<'_, B> {
         let error = 1e3 * pin.check().error_mm;
         let text =
             format!("The {pin_mm} mm pin measures {:.4} mm ({error:+.1} µm). The check has {outcome}", pin.measured_mm);
-        (self.service.log)(&text);
+        log::log!(if passed { log::Level::Info } else { log::Level::Warn }, "{text}");
         Ok((text, passed))
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use pitchline_console::{ERROR_STATUS, say};
+use pitchline_console::{Bar, ERROR_STATUS, progress, say};
 use pitchline_files as files;
 use pitchline_inputs::Reading;
 use pitchline_results::verdict::Verdict;
@@ -61,8 +61,11 @@ pub fn run(options: &Options) -> Result<u8> {
             .find(|verdict| verdict.label() == scan.standing())
             .unwrap_or(Verdict::Undecided))
     };
+    let bar = Bar::over("Adding", paths.len());
     let tell = |path: &PathBuf| {
-        add(path).inspect_err(|error| eprintln!("error: {} was not added: {error:#}", path.display())).ok()
+        let outcome = add(path);
+        bar.advance();
+        outcome.inspect_err(|error| progress(&format!("error: {} was not added: {error:#}", path.display()))).ok()
     };
     let verdicts: Vec<Option<Verdict>> = paths.iter().map(tell).collect();
     Ok(verdicts

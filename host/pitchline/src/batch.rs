@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use pitchline_console::{ERROR_STATUS, say};
+use pitchline_console::{Bar, ERROR_STATUS, say};
 use pitchline_files as files;
 use pitchline_inspection::Inspection;
 use pitchline_reports::{About, Row};
@@ -50,6 +50,7 @@ pub fn run(
     pace: Pace,
     inspect: impl Fn(&Path) -> Result<Vec<Inspection>> + Sync,
 ) -> Result<u8> {
+    let bar = Bar::over("Inspecting", inputs.len());
     let rows = match inputs {
         [input] => {
             let parts = inspect(input)?;
@@ -59,6 +60,7 @@ pub fn run(
                 .map(|part| write(part, input, out))
                 .transpose()?;
             if let Some(measurement) = worst.filter(|_| parts.len() == 1) {
+                drop(bar);
                 return Ok(announce(&measurement, out));
             }
             rows_of(input, Path::new(""), out, Ok(parts))
@@ -66,7 +68,11 @@ pub fn run(
         _ => {
             outputs::claim_file(&out.join(TABLE))?;
             let named: Vec<(&PathBuf, String)> = inputs.iter().zip(folder_names(inputs)).collect();
-            let of_file = |(input, folder): &(&PathBuf, String)| rows_of(input, folder.as_ref(), out, inspect(input));
+            let of_file = |(input, folder): &(&PathBuf, String)| {
+                let rows = rows_of(input, folder.as_ref(), out, inspect(input));
+                bar.advance();
+                rows
+            };
             let at_once = if pace == Pace::Together { named.len() } else { 1 };
             named
                 .chunks(at_once)
@@ -74,6 +80,7 @@ pub fn run(
                 .collect()
         }
     };
+    drop(bar);
     outputs::claim_file(&out.join(TABLE))?;
     files::write(&out.join(TABLE), &pitchline_reports::results_csv(&rows)?)?;
     say(&format!("{}\n\nTable: {}", pitchline_reports::summary(&rows), out.join(TABLE).display()));

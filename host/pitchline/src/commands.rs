@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use pitchline_clouds::Point;
-use pitchline_console::{progress, say};
+use pitchline_console::{Bar, progress, say};
 use pitchline_files as files;
 use pitchline_formats::{write_cloud, write_splats};
 use pitchline_imaging::frame::Light;
@@ -31,8 +31,12 @@ pub fn announce(measurement: &Measurement, report_folder: &Path) -> u8 {
 
 pub fn inspect(scan: &Path, part: &Part, model: Option<&Path>, out: &Path) -> Result<u8> {
     outputs::claim_report(out, &REBUILT, scan)?;
+    let bar = Bar::new("Reading the photos");
     let detector = model.map(|model| Detector::load(Some(model))).transpose()?;
-    Ok(announce(&pitchline_station::inspect_folder(scan, &part.recipe()?, detector.as_ref(), out, &progress)?, out))
+    let on_step = |step: &str| bar.step(step);
+    let measurement = pitchline_station::inspect_folder(scan, &part.recipe()?, detector.as_ref(), out, &on_step)?;
+    drop(bar);
+    Ok(announce(&measurement, out))
 }
 
 pub fn reconstruct(path: &Path, out: &Path) -> Result<()> {

@@ -1,10 +1,12 @@
 //! The whole path in one process: the real scan cycle on the twin's pins, the real link, and the real station.
 
 use std::path::Path;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
-use pitchline_console::{progress, say};
+use log::{Level, LevelFilter};
+use pitchline_console::{Bar, logging, progress, say};
 use pitchline_files as files;
 use pitchline_numerics::units::Millimetres;
 use pitchline_optics::camera::{Calibration, Intrinsics};
@@ -15,7 +17,7 @@ use pitchline_rig::host_client::HostClient;
 use pitchline_rig::machine::Rig;
 use pitchline_scan::manifest::Job;
 use pitchline_scan::region::DefectKind;
-use pitchline_station::{Settings, Station};
+use pitchline_station::{STEPS, Settings, Station};
 use pitchline_threads::Hand;
 use pitchline_twin::board::Twin;
 use pitchline_twin::defect::Defect;
@@ -32,9 +34,9 @@ pub fn run() -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let lens = Intrinsics { radial: [-0.6, 0.0, 0.0], ..Intrinsics::pinhole(880, 640, 5800.0) };
     let config = Config::calibrated(Calibration::square_on(lens, Millimetres(110.0)), Millimetres(10.0))?;
-    let settings = Settings::on_loopback();
-    let host =
-        runtime.block_on(Station::listen(&folder, settings, Box::new(|line| progress(&format!("host: {line}")))))?;
+    let bar = Arc::new(Bar::new("Starting a host and a simulated rig"));
+    narrate_host(Arc::downgrade(&bar));
+    let host = runtime.block_on(Station::listen(&folder, Settings::on_loopback()))?;
     let (address, code) = (host.link.local_addr()?, host.station.store.open_code("Twin")?);
     runtime.spawn(host.serve());
     let host_client = HostClient::pair(Some(address.to_string()), &code)?;
@@ -50,13 +52,19 @@ pub fn run() -> Result<()> {
     let job = Job { part: Some("Simulated M12 screw".to_owned()), ..Job::default() };
     let recording = rig
         .scan_and_mark(job, &Detector::load(None)?, |state| match state {
-            State::Homing => progress("rig:  Homing the stage"),
+            State::Homing => bar.step("rig:  Homing the stage"),
+            State::Exposing { frame, of } if bar.is_shown() => {
+                bar.label("rig:  Taking frames");
+                bar.count(frame + 1, of);
+            }
             State::Exposing { frame, of } if (frame + 1) % 11 == 0 => {
                 progress(&format!("rig:  Frame {} of {of}", frame + 1))
             }
             _ => {}
         })?
         .recording;
+    bar.stop_counting();
+    bar.label("rig:  Sending");
     progress(&format!(
         "rig:  Sending {frames} frames and {} image sets to {}",
         recording.manifest.image_sets.len(),
@@ -64,11 +72,24 @@ pub fn run() -> Result<()> {
     ));
     let mut scan_folder = folder.clone();
     let measurement = host_client.send(&recording, |name| scan_folder.push(name))?;
+    drop(bar);
 
     say(&against_truth(&measurement, &truth));
     announce(&measurement, &scan_folder.join("report"));
     say(&format!("For the station's page: pitchline serve --data {}", folder.display()));
     Ok(())
+}
+
+/// The station's log becomes part of the story. An inspection's steps go on the bar, for as long as that lives.
+fn narrate_host(bar: Weak<Bar>) {
+    logging::forward(LevelFilter::Debug, move |record| {
+        let line = format!("host: {}", record.args());
+        if record.level() <= Level::Info {
+            progress(&line);
+        } else if let Some(bar) = bar.upgrade().filter(|_| record.target() == STEPS) {
+            bar.step(&line);
+        }
+    });
 }
 
 /// Its tip stands a little below the top of the picture at the given station.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use pitchline_console::{progress, say};
+use pitchline_console::{Bar, progress, say};
 use pitchline_files as files;
 use pitchline_imaging::frame::Light;
 use pitchline_inspection::PinStanding;
@@ -26,7 +26,9 @@ pub fn export(scans: &[PathBuf], recipe: &Recipe, out: &Path) -> Result<()> {
 /// Returns how many scans and boxes went in.
 fn fill(scans: &[PathBuf], given: &Recipe, out: &Path) -> Result<(usize, usize)> {
     let (mut exported, mut boxes) = (0, 0);
-    for path in scans {
+    let bar = Bar::new("Inspecting and labelling");
+    for (done, path) in scans.iter().enumerate() {
+        bar.count(done, scans.len());
         let scan = Scan::open(path)?;
         let recipe = recipes::outside_a_station(given, &scan)?;
         let reference = recipes::reference(&recipe, None)?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use pitchline_calibration::pins::Pin;
-use pitchline_console::{progress, say};
+use pitchline_console::{Bar, say};
 use pitchline_files as files;
 use pitchline_inputs::Reading;
 use pitchline_inputs::photo::{Scaling, StatedTone};
@@ -67,6 +67,8 @@ fn photo(table: &Table, lot: usize, number: u8) -> Result<Vec<u8>> {
 }
 
 fn fill(store: &Store) -> Result<()> {
+    let bar = Bar::over("", LOTS.iter().map(|&(_, count, _)| usize::from(count)).sum());
+    bar.step("Gauging three lots of simulated photos");
     let by = Signature::new("the demo", "as an example")?;
     store.revise(PART, 0, "thread = \"M8-6g\"\n", &by)?;
     let table = Table::new([900, 660], 0.026);
@@ -85,6 +87,7 @@ fn fill(store: &Store) -> Result<()> {
             };
             let reading = Reading { scaling, ..Reading::default() };
             add_file(store, NewFile { name: &format!("simulated-{lot}-{number}.png"), bytes, job, reading }, &by)?;
+            bar.advance();
         }
     }
     store.plan_lot(PART, RIGS_LOT, 200, &Plan::FixedCount { count: 5, may_fail: 1 }, &by)
@@ -122,7 +125,7 @@ fn start_rig(folder: &Path, host_client: &HostClient) -> Result<(Twin, Service)>
         Time { seconds: pitchline_link::time(), is_sure: true },
     )?;
     let twin = Twin::new(in_chuck(0)?, Studio::default(), calibration, config.gearing, Millimetres(3.0));
-    let mut service = Service::start(config, |_| Ok(twin.devices()), Detector::load(None)?, pairing, Box::new(|_| {}))?;
+    let mut service = Service::start(config, |_| Ok(twin.devices()), Detector::load(None)?, pairing)?;
     service.listen(&folder.join("rig.sock"))?;
     let job = Job { part: Some(PART.to_owned()), lot: Some(RIGS_LOT.to_owned()), ..Job::default() };
     service.ask(&Request::Assign(Assignment { job, recipe: None }))?.hear()?;
@@ -132,9 +135,7 @@ fn start_rig(folder: &Path, host_client: &HostClient) -> Result<(Twin, Service)>
 pub fn run(web: SocketAddr) -> Result<()> {
     let folder = files::create_numbered_folder(Path::new(""), "pitchline-demo")?;
     let runtime = tokio::runtime::Runtime::new()?;
-    let host =
-        runtime.block_on(Station::listen(&folder, Settings { web, ..Settings::on_loopback() }, Box::new(|_| {})))?;
-    progress("Gauging three lots of simulated photos");
+    let host = runtime.block_on(Station::listen(&folder, Settings { web, ..Settings::on_loopback() }))?;
     let (station, link, page) = (host.station.clone(), host.link.local_addr()?, host.page_address()?);
     fill(&station.store)?;
     runtime.spawn(host.serve());

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use pitchline_console::say;
+use pitchline_console::{logging, say};
 use pitchline_results::recipe::Recipe;
 
 const HELP: &str = "Examples:
@@ -45,6 +45,8 @@ enum Command {
         /// Where that station's page is.
         #[arg(long, default_value = "127.0.0.1:7460", value_name = "ADDRESS", requires = "live")]
         web: std::net::SocketAddr,
+        #[command(flatten)]
+        logging: logging::Options,
     },
     /// From one backlit photo to the sizes of each part in it, and a verdict on its outline.
     #[command(after_help = "Example: pitchline gauge bolt.png --scale 0.02 --out result")]
@@ -220,7 +222,10 @@ fn run(command: Command) -> Result<u8> {
             say(&String::from_utf8(script)?);
         }
         Command::Teach { samples, out } => teach::run(&samples, &out)?,
-        Command::Demo { live: true, web } => live_demo::run(web)?,
+        Command::Demo { live: true, web, logging } => {
+            logging.start();
+            live_demo::run(web)?;
+        }
         Command::Demo { .. } => demo::run()?,
         Command::Station(command) => return station::run(command),
         Command::Export(Export::Csv(results)) => station::export(&results, pitchline_station::export::csv)?,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use pitchline_console::{progress, say};
+use pitchline_console::{logging, say};
 use pitchline_station::{Broker, Https, Settings, Station};
 
 use crate::Part;
@@ -44,9 +44,12 @@ pub struct Options {
     remove_photos_after: Option<u32>,
     #[command(flatten)]
     part: Part,
+    #[command(flatten)]
+    logging: logging::Options,
 }
 
 pub fn run(options: Options) -> Result<()> {
+    options.logging.start();
     let [user, password] = ["PITCHLINE_MQTT_USER", "PITCHLINE_MQTT_PASSWORD"].map(|name| std::env::var(name).ok());
     let login = user.map(|user| (user, password.unwrap_or_default()));
     let https = match options.certificate.zip(options.key) {
@@ -65,7 +68,7 @@ pub fn run(options: Options) -> Result<()> {
     };
     let data = &options.data.folder;
     tokio::runtime::Runtime::new()?.block_on(async {
-        let station = Station::listen(data, settings, Box::new(progress)).await?;
+        let station = Station::listen(data, settings).await?;
         say(&format!("Listening on {}; scans go to {}", station.link.local_addr()?, data.display()));
         say(&format!("Results: {}", station.page_address()?));
         station.serve().await

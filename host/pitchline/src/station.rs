@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
-use pitchline_console::{progress, say};
+use pitchline_console::{Bar, say};
 use pitchline_files as files;
 use pitchline_results::recipe::Recipe;
 use pitchline_station::store::{Filter, Role, Signature, Store, UNKNOWN_RECIPE, scan_number};
-use pitchline_station::{Order, inspect_stored};
+use pitchline_station::{OnProgress, Order, inspect_stored};
 
 use crate::commands::announce;
 use crate::{Part, add, serve};
@@ -231,14 +231,15 @@ fn reinspect(name: &str, store: &Store, part: &Part, signed: &Signed) -> Result<
     let number =
         scan_number(&files::name_of(name.as_ref())).with_context(|| format!("{name} is not a name like scan-0042"))?;
     let general = &|| {
-        let last = store.results_of(number)?.into_iter().rfind(|result| result.report.is_some());
-        let last = last.map(|last| last.recipe).filter(|text| text != UNKNOWN_RECIPE);
+        let last = store.last_inspection(number)?.map(|last| last.recipe).filter(|text| text != UNKNOWN_RECIPE);
         Recipe::parse(&last.context("no recipe is recorded for the scan: give --recipe or --thread")?)
     };
     let (scan, given) = (store.scan(number)?, &part.recipe()?);
     let request = store.request_again(&scan, &signed.signature()?, false)?;
-    let (measurement, report) =
-        inspect_stored(store, &scan, Order { given, general, request: Some(&request) }, &progress)?;
+    let order = Order { given, general, request: Some(&request) };
+    let bar = Bar::new(&format!("Reading {}", scan.name));
+    let (measurement, report) = inspect_stored(store, &scan, order, &|step| bar.step(step))?;
+    drop(bar);
     let status = announce(&measurement, &report);
     let Some(decision) = scan.disposition else { return Ok(status) };
     say(&format!("It still counts as {}, as decided {}", decision.what, decision.in_words()));
@@ -246,15 +247,22 @@ fn reinspect(name: &str, store: &Store, part: &Part, signed: &Signed) -> Result<
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
-    let (scans, faults) = Store::open_as_it_is(from)?.copy_to(to)?;
+    let bar = Bar::new("Copying the history and its scans");
+    let (scans, faults) = Store::open_as_it_is(from)?.copy_to(to, &|done, total| bar.count(done, total))?;
+    drop(bar);
     say(&format!("The history and its scans, {scans} in all, are in {}", to.display()));
     ensure!(faults.is_empty(), "the copy is complete, but some scans are damaged:\n  {}", faults.join("\n  "));
     Ok(())
 }
 
-pub fn export(Results { data, filter, out }: &Results, format: fn(&Store, &Filter) -> Result<Vec<u8>>) -> Result<()> {
+type Format = fn(&Store, &Filter, OnProgress) -> Result<Vec<u8>>;
+
+pub fn export(Results { data, filter, out }: &Results, format: Format) -> Result<()> {
     ensure!(!out.exists(), "{} exists already: name a new file", out.display());
-    files::write(out, &format(&Store::open(&data.folder)?, filter)?)?;
+    let bar = Bar::new("Reading the results");
+    let bytes = format(&Store::open(&data.folder)?, filter, &|done, total| bar.count(done, total))?;
+    files::write(out, &bytes)?;
+    drop(bar);
     say(&format!("The results are in {}", out.display()));
     Ok(())
 }

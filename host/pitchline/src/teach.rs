@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use pitchline_console::{progress, say};
+use pitchline_console::{Bar, say};
 use pitchline_files as files;
 use pitchline_imaging::intake::Photo;
 use pitchline_inspection::SoundScans;
@@ -45,16 +45,21 @@ fn from_photos(paths: &[&PathBuf]) -> Result<Lesson> {
         let path = path.to_path_buf();
         Sample { name: path.display().to_string(), part, load: Box::new(move || Photo::open(&path)) }
     };
+    let _bar = Bar::new(&format!("Learning from {} photos", paths.len()));
     teach(&paths.iter().enumerate().map(sample).collect::<Vec<_>>(), None)
 }
 
 fn from_scans(paths: &[&PathBuf]) -> Result<Lesson> {
     let mut sound = SoundScans::default();
+    let bar = Bar::over("", paths.len());
     for path in paths {
-        progress(&format!("Reading {}", path.display()));
+        bar.step(&format!("Reading {}", path.display()));
         let scan =
             Scan::open(path).context("a folder is taken for a scan: name photos one by one, as in sound/*.jpg")?;
         sound.add(&path.display().to_string(), &scan)?;
+        bar.advance();
     }
+    bar.stop_counting();
+    bar.label(&format!("Learning from {} scans", paths.len()));
     sound.teach()
 }

@@ -31,8 +31,11 @@ pub async fn rigs(station: Arc<Station>, listener: TcpListener) -> Result<()> {
             continue;
         };
         tokio::spawn(async move {
-            if let Some(error) = attend(&station, &ahead, stream).await.err().filter(|error| !error.is::<Cut>()) {
-                (station.log)(&format!("{} was not served: {error:#}", peer.ip()));
+            match attend(&station, &ahead, stream).await {
+                Ok(()) => {}
+                // A rig hangs up after each errand.
+                Err(error) if error.is::<Cut>() => log::debug!("{} has left: {error:#}", peer.ip()),
+                Err(error) => log::warn!("{} was not served: {error:#}", peer.ip()),
             }
             drop(seat);
         });
@@ -41,6 +44,7 @@ pub async fn rigs(station: Arc<Station>, listener: TcpListener) -> Result<()> {
 
 async fn attend(station: &Station, ahead: &FramesAhead, stream: TcpStream) -> Result<()> {
     let Some((mut wire, rig, secret)) = pitchline_link::admit(stream, &station.store).await? else { return Ok(()) };
+    log::debug!("{rig} has connected");
     loop {
         let question = wire.receive().await?;
         let answer = async {
@@ -105,7 +109,7 @@ async fn take_scan(
         block_in_place(|| station.store.fulfil_order(order.cast_signed(), rig, scan))?;
     }
     if !lacking.is_empty() {
-        (station.log)(&format!("Stored {} from {rig}", station.store.folder_of(scan).display()));
+        log::info!("Stored {} from {rig}", station.store.folder_of(scan).display());
     }
     station.changes.send_replace(());
     Ok(ToRig::Stored { scan: scan.try_into()?, name: scan_name(scan) })

@@ -14,7 +14,7 @@ use pitchline_scan::manifest::{Job, Manifest, PinCheck, Recording};
 use pitchline_scan::scan::Scan;
 use pitchline_vision::{Detector, image_sets};
 
-use crate::Log;
+use crate::OnStep;
 use crate::recipes::{self, Candidates, Chosen};
 use crate::store::{Entry, NewResult, ScanRecord, Signature, Store, StoredFile, scan_name};
 
@@ -32,7 +32,7 @@ pub fn inspect_folder(
     given: &Recipe,
     detector: Option<&Detector>,
     out: &Path,
-    log: &Log,
+    on_step: OnStep,
 ) -> Result<Measurement> {
     let mut opened = Scan::open(scan)?;
     if let Some(detector) = detector {
@@ -41,7 +41,7 @@ pub fn inspect_folder(
     let recipe = recipes::outside_a_station(given, &opened)?;
     let reference = recipes::reference(&recipe, None)?;
     files::create_folder(out)?;
-    let inspection = inspect(&opened, &recipe, reference.as_ref(), PinStanding::Unknown, log)?;
+    let inspection = inspect(&opened, &recipe, reference.as_ref(), PinStanding::Unknown, on_step)?;
     pitchline_reports::write(&inspection, &About::file(scan).with("Pin check", pin_check(&opened)).under(&recipe), out)
 }
 
@@ -57,7 +57,7 @@ pub struct Order<'a> {
 
 pub(crate) fn recipe_for(store: &Store, scan: &ScanRecord, Order { given, general, .. }: Order) -> Result<Chosen> {
     let of_job = if scan.is_from_rig() { Manifest::read(&store.folder_of(scan.id))?.recipe } else { None };
-    let last = store.results_of(scan.id)?.into_iter().rfind(|result| result.report.is_some());
+    let last = store.last_inspection(scan.id)?;
     let part = scan.job.part.as_deref().filter(|_| scan.study.is_none());
     recipes::choose(store, Candidates { given, part, of_job: of_job.as_deref(), last: last.as_ref(), general })
 }
@@ -80,7 +80,7 @@ fn add_doubts(store: &Store, inspection: &mut Inspection, chosen: &Chosen, kind:
     Ok(())
 }
 
-fn examine(store: &Store, scan: &ScanRecord, recipe: &Recipe, log: &Log) -> Result<(Inspection, About)> {
+fn examine(store: &Store, scan: &ScanRecord, recipe: &Recipe, on_step: OnStep) -> Result<(Inspection, About)> {
     let folder = store.folder_of(scan.id);
     let about = About::new(&scan.name).with("Measured", Some(scan.measured_at.local.clone()));
     if !scan.is_from_rig() {
@@ -98,20 +98,24 @@ fn examine(store: &Store, scan: &ScanRecord, recipe: &Recipe, log: &Log) -> Resu
         None => PinStanding::Unknown,
     };
     let about = about.with("Rig", scan.rig.clone()).with("Calibration", Some(scan.calibration.clone()));
-    Ok((inspect(&opened, recipe, reference.as_ref(), standing, log)?, about.with("Pin check", pin_check(&opened))))
+    Ok((inspect(&opened, recipe, reference.as_ref(), standing, on_step)?, about.with("Pin check", pin_check(&opened))))
 }
 
 /// Adds a result to a stored scan, and replaces none. Returns it with the folder of its report. After an error, the scan
 /// keeps the result that it has.
-pub fn inspect_stored(store: &Store, scan: &ScanRecord, order: Order, log: &Log) -> Result<(Measurement, PathBuf)> {
+pub fn inspect_stored(
+    store: &Store,
+    scan: &ScanRecord,
+    order: Order,
+    on_step: OnStep,
+) -> Result<(Measurement, PathBuf)> {
     let request = order.request.map(|entry| entry.id);
     let attempt = || {
         let chosen = &recipe_for(store, scan, order)?;
-        let (mut inspection, about) = examine(store, scan, &chosen.recipe, log)?;
+        let (mut inspection, about) = examine(store, scan, &chosen.recipe, on_step)?;
         add_doubts(store, &mut inspection, chosen, &scan.kind, Some(scan.id))?;
         let verdict = inspection.judgement.verdict;
-        // A result with no report only says that the scan could not be inspected.
-        if let Some(before) = store.results_of(scan.id)?.into_iter().rfind(|result| result.report.is_some()) {
+        if let Some(before) = store.last_inspection(scan.id)? {
             let is_explained = order.request.is_some_and(|entry| !entry.why.is_empty());
             let is_better = verdict < before.measurement.verdict;
             let [from, to] = [before.measurement.verdict, verdict].map(|verdict| verdict.label());

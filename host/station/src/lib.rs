@@ -32,8 +32,13 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
 
-/// Takes a line of progress.
-pub type Log = dyn Fn(&str) + Send + Sync;
+/// The `log` target of an inspection's steps.
+pub const STEPS: &str = "pitchline_station::steps";
+
+/// Is told what an inspection is about to do.
+pub type OnStep<'a> = &'a (dyn Fn(&str) + Sync);
+/// Is told how many items are done, and how many there are.
+pub type OnProgress<'a> = &'a dyn Fn(usize, usize);
 
 pub struct Settings {
     /// For parts with no recipe of their own.
@@ -64,7 +69,6 @@ impl Settings {
 pub struct Station {
     pub store: Store,
     settings: Settings,
-    log: Box<Log>,
     live: live::Live,
     /// Wakes whatever waits for a scan or a result. Changes by other processes are seen within a second.
     changes: watch::Sender<()>,
@@ -85,7 +89,7 @@ pub struct Listening {
 }
 
 impl Station {
-    pub async fn listen(data: &Path, settings: Settings, log: Box<Log>) -> Result<Listening> {
+    pub async fn listen(data: &Path, settings: Settings) -> Result<Listening> {
         let store = Store::create_or_open(data)?;
         let lock = File::create(data.join(store::LOCK))?;
         ensure!(lock.try_lock().is_ok(), "another `pitchline serve` is using {}", data.display());
@@ -94,7 +98,7 @@ impl Station {
             "{} is not a loopback address, and no password is set: add a user with `pitchline user add NAME --role administrator`",
             settings.web
         );
-        store.recover(&log)?;
+        store.recover()?;
         store.set_publishing(settings.broker.is_some())?;
         store.set_general_recipe(&settings.recipe)?;
         let tls = settings.https.acceptor(data, settings.web.ip())?;
@@ -109,7 +113,6 @@ impl Station {
         let station = Self {
             store,
             settings,
-            log,
             live,
             changes,
             broker_fault,
@@ -136,7 +139,7 @@ impl Listening {
     pub async fn serve(self) -> Result<()> {
         let Self { station, link, web, tls } = self;
         let _announced = pitchline_link::discovery::announce(&station.store.station_name()?, link.local_addr()?)
-            .inspect_err(|error| (station.log)(&format!("Rigs will need this host's address: {error:#}")));
+            .inspect_err(|error| log::warn!("Rigs will need this host's address: {error:#}"));
         let mut tasks = tokio::task::JoinSet::new();
         tasks.spawn(attend::rigs(station.clone(), link));
         tasks.spawn(queue::work(station.clone()));

@@ -14,6 +14,7 @@ use rumqttc::{TlsConfiguration, Transport};
 use tokio::task::block_in_place;
 use tokio_rustls::rustls::ClientConfig;
 
+use crate::store::scan_name;
 use crate::{Station, tls};
 
 pub struct Broker {
@@ -42,7 +43,7 @@ pub async fn publish(station: Arc<Station>) -> Result<()> {
         let Err(error) = connected(&station, broker).await;
         let fault = format!("Results wait for the MQTT broker: {error}");
         if station.broker_fault.send_replace(Some(fault.clone())).as_ref() != Some(&fault) {
-            (station.log)(&fault);
+            log::warn!("{fault}");
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
@@ -91,6 +92,7 @@ async fn connected(station: &Station, broker: &Broker) -> Result<std::convert::I
             client.publish(&topic, QoS::AtLeastOnce, false, message.to_string()).await?;
             acknowledged.recv().await;
             block_in_place(|| station.store.published(letter))?;
+            log::debug!("Published a result of {} to {topic}", scan_name(result.scan));
         }
     };
     tokio::select! {

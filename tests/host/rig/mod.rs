@@ -42,7 +42,7 @@ pub fn certify(config: &Config, hours_ago: i64, error_mm: f64) {
 
 pub fn start(twin: &Twin, config: &Config) -> Service {
     let (open, pairing) = (|_: &_| Ok(twin.devices()), config.state.join("pairing.json"));
-    Service::start(config.clone(), open, Detector::load(None).unwrap(), pairing, Box::new(|_| {})).unwrap()
+    Service::start(config.clone(), open, Detector::load(None).unwrap(), pairing).unwrap()
 }
 
 fn pair(service: &Service, host: &Host) {

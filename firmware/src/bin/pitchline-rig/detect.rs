@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use pitchline_console::ERROR_STATUS;
+use pitchline_console::{Bar, ERROR_STATUS, above_bar, progress};
 use pitchline_files as files;
 use pitchline_imaging::intake::Photo;
 use pitchline_imaging::pixel_box::PixelBox;
@@ -77,6 +77,7 @@ struct Named<'a> {
 
 /// A bad file is reported and the others are still searched.
 pub fn run(options: &Options) -> Result<u8> {
+    let bar = Bar::over("Searching", options.images.len());
     let searcher = match &options.reference {
         Some(path) => Searcher::Taught(Reference::open(path)?.into()),
         None => Searcher::Untaught(Detector::load(options.model.as_deref())?),
@@ -100,12 +101,15 @@ pub fn run(options: &Options) -> Result<u8> {
     };
     let mut status = 0;
     for batch in jobs.chunks(BATCH) {
-        for found in batch.par_iter().map(detect).collect::<Vec<_>>() {
+        for found in batch.par_iter().map(detect).inspect(|_| bar.advance()).collect::<Vec<_>>() {
             match found {
-                Ok(line) if options.json => writeln!(stdout(), "{}", serde_json::to_string(&line)?)?,
-                Ok(line) => print(&line)?,
+                Ok(line) if options.json => {
+                    let json = serde_json::to_string(&line)?;
+                    above_bar(|| writeln!(stdout(), "{json}"))?;
+                }
+                Ok(line) => above_bar(|| print(&line))?,
                 Err(error) => {
-                    eprintln!("error: {error:#}");
+                    progress(&format!("error: {error:#}"));
                     status = ERROR_STATUS;
                 }
             }

@@ -10,15 +10,9 @@ use pitchline_rig::service::Service;
 const ABSENT: &str = "this program was built without the Raspberry Pi drivers: build it with `--features pi`";
 
 #[cfg_attr(not(feature = "pi"), expect(unused_variables))]
-pub fn start(config: Config, model: Option<&Path>, pairing: PathBuf, log: fn(&str)) -> Result<Service> {
+pub fn start(config: Config, model: Option<&Path>, pairing: PathBuf) -> Result<Service> {
     #[cfg(feature = "pi")]
-    return Service::start(
-        config,
-        pitchline_rig::pi::open,
-        pitchline_vision::Detector::load(model)?,
-        pairing,
-        Box::new(log),
-    );
+    return Service::start(config, pitchline_rig::pi::open, pitchline_vision::Detector::load(model)?, pairing);
     #[cfg(not(feature = "pi"))]
     anyhow::bail!(ABSENT)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use pitchline_calibration::grid;
 use pitchline_calibration::lens::{self, LensFit};
-use pitchline_console::{progress, say};
+use pitchline_console::{Bar, progress, say};
 use pitchline_files as files;
 use pitchline_imaging::intake::Photo;
 use rayon::prelude::*;
@@ -15,7 +15,9 @@ pub fn run(photos: &[PathBuf]) -> Result<()> {
         let photo = Photo::decode(&files::read(path)?, &path.display().to_string())?;
         Ok((<[u32; 2]>::from(photo.pixels().dimensions()), grid::find(&photo.grey())))
     };
-    let found = photos.par_iter().map(search).collect::<Result<Vec<_>>>()?;
+    let bar = Bar::over("Finding the corners", photos.len());
+    let found = photos.par_iter().map(search).inspect(|_| bar.advance()).collect::<Result<Vec<_>>>()?;
+    drop(bar);
     let (size, mut grids) = (found[0].0, Vec::new());
     for (path, (own_size, grid)) in photos.iter().zip(found) {
         ensure!(own_size == size, "{} is not of the same size as {}", path.display(), photos[0].display());

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use pitchline_console::{progress, say};
+use pitchline_console::say;
 use pitchline_link::Assignment;
 use pitchline_rig::config::Config;
 use pitchline_rig::host_client::HostClient;
@@ -30,8 +30,8 @@ impl Place {
         self.pairing.clone().unwrap_or(PAIRING.into())
     }
 
-    fn start(&self, log: fn(&str)) -> Result<Service> {
-        let service = drivers::start(self.config()?, self.model.as_deref(), self.pairing(), log)?;
+    fn start(&self) -> Result<Service> {
+        let service = drivers::start(self.config()?, self.model.as_deref(), self.pairing())?;
         for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
             signal_hook::flag::register(signal, service.shutdown())?;
         }
@@ -51,13 +51,13 @@ impl Place {
     /// Returns the exit status.
     fn ask(&self, request: &Request, viewer: Option<Viewer>) -> Result<u8> {
         match self.connect(request)? {
-            Some(connection) => follow(connection, request, viewer),
+            Some(connection) => follow(connection, viewer),
             None if matches!(request, Request::Status) => {
                 bail!("the rig's service is not running: see `systemctl status pitchline-rig`")
             }
             None => {
-                let service = self.start(|_| {})?;
-                follow(service.ask(request)?, request, viewer)
+                let service = self.start()?;
+                follow(service.ask(request)?, viewer)
             }
         }
     }
@@ -66,21 +66,22 @@ impl Place {
 /// Returns the exit status.
 pub fn run(command: Command) -> Result<u8> {
     let (place, request) = match command {
-        Command::Run { job, place } => {
-            let (assignment, mut service) = (job.assignment()?, place.start(progress)?);
+        Command::Run { job, logging, place } => {
+            logging.start();
+            let (assignment, mut service) = (job.assignment()?, place.start()?);
             if assignment != Assignment::default() {
                 let request = Request::Assign(assignment);
-                follow(service.ask(&request)?, &request, None)?;
+                follow(service.ask(&request)?, None)?;
             }
             service.listen(&place.socket)?;
-            progress("Ready: press the button");
+            log::info!("Ready: press the button");
             return service.run().and_then(|()| service.stop()).map(|()| 0);
         }
         Command::Rest(place) => return drivers::rest(place.config()?).map(|()| 0),
         Command::Pair { code, host, place } => {
             let request = Request::Pair { code: code.clone(), host: host.clone() };
             if let Some(connection) = place.connect(&request)? {
-                return follow(connection, &request, None);
+                return follow(connection, None);
             }
             let host_client = HostClient::pair(host, &code)?;
             host_client.save(&place.pairing())?;
@@ -92,7 +93,7 @@ pub fn run(command: Command) -> Result<u8> {
             return place.ask(&request, Some(viewer));
         }
         Command::Accept { options, place } => {
-            let own = place.connect(&Request::Status)?.is_none().then(|| place.start(|_| {})).transpose()?;
+            let own = place.connect(&Request::Status)?.is_none().then(|| place.start()).transpose()?;
             return accept::run(&options, &|request| match &own {
                 Some(service) => service.ask(request),
                 None => place.connect(request)?.context("the rig's service has stopped"),

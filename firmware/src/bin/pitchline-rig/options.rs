@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use pitchline_console::logging;
 use pitchline_link::Assignment;
 use pitchline_results::recipe::Recipe;
 use pitchline_scan::manifest::Job;
@@ -16,6 +17,8 @@ pub enum Command {
     Run {
         #[command(flatten)]
         job: JobOptions,
+        #[command(flatten)]
+        logging: logging::Options,
         #[command(flatten)]
         place: Place,
     },

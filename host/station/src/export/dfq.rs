@@ -10,6 +10,7 @@ use pitchline_scan::manifest::hash;
 use pitchline_threads::Nominal;
 
 use super::each_result;
+use crate::OnProgress;
 use crate::store::{Diameter, Filter, ScanRecord, Store};
 
 /// K0002: the value is kept but left out of the statistics.
@@ -83,9 +84,13 @@ impl Writer {
 type Rows = Vec<(ScanRecord, Sizes)>;
 
 /// A scan with no measured thread goes with the scans before it, or else with those after it.
-fn grouped(store: &Store, filter: &Filter) -> Result<BTreeMap<String, Vec<(Specification, Rows)>>> {
+fn grouped(
+    store: &Store,
+    filter: &Filter,
+    on_progress: OnProgress,
+) -> Result<BTreeMap<String, Vec<(Specification, Rows)>>> {
     let mut parts: BTreeMap<String, Vec<(Specification, Rows)>> = BTreeMap::new();
-    each_result(store, filter, |scan, result| {
+    each_result(store, filter, on_progress, |scan, result| {
         let groups = parts.entry(scan.job.part.clone().unwrap_or_default().to_lowercase()).or_default();
         let thread = result.measurement.thread.as_ref();
         let own = thread.map(Specification::of).filter(|own| own.limits[0].is_some() || own.limits[1].is_some());
@@ -114,8 +119,8 @@ fn remark(scan: &ScanRecord) -> String {
     [vec![verdict], scan.remarks(), vec![scan.job.to_string()]].concat().join(". ")
 }
 
-pub fn dfq(store: &Store, filter: &Filter) -> Result<Vec<u8>> {
-    let groups: Vec<(Specification, Rows)> = grouped(store, filter)?.into_values().flatten().collect();
+pub fn dfq(store: &Store, filter: &Filter, on_progress: OnProgress) -> Result<Vec<u8>> {
+    let groups: Vec<(Specification, Rows)> = grouped(store, filter, on_progress)?.into_values().flatten().collect();
     ensure!(!groups.is_empty(), "no scan matches");
     let scans = || groups.iter().flat_map(|(_, rows)| rows).map(|(scan, _)| scan);
     let gauges = Vec::from_iter(scans().map(gauge).collect::<BTreeSet<_>>());

@@ -7,12 +7,14 @@ use anyhow::Result;
 pub use dfq::dfq;
 pub use table::csv;
 
+use crate::OnProgress;
 use crate::store::{Filter, ResultRecord, ScanRecord, Store};
 
 /// Results are read one at a time, so that a running station is not held up.
 fn each_result(
     store: &Store,
     filter: &Filter,
+    on_progress: OnProgress,
     mut take: impl FnMut(ScanRecord, ResultRecord) -> Result<()>,
 ) -> Result<()> {
     let (mut scans, mut filter) = (Vec::new(), filter.clone());
@@ -22,9 +24,12 @@ fn each_result(
         filter.before = Some(last.id);
         scans.extend(page);
     }
-    scans
-        .into_iter()
-        .rev()
-        .filter_map(|scan| Some((scan.result?, scan)))
-        .try_for_each(|(id, scan)| take(scan, store.result(id)?))
+    let total = scans.len();
+    for (done, scan) in scans.into_iter().rev().enumerate() {
+        on_progress(done, total);
+        if let Some(result) = scan.result {
+            take(scan, store.result(result)?)?;
+        }
+    }
+    Ok(())
 }

@@ -5,6 +5,7 @@ use anyhow::Result;
 use pitchline_reports::spreadsheet::{self, as_text, size_cells, size_headings};
 
 use super::each_result;
+use crate::OnProgress;
 use crate::store::{Filter, Store, scan_name};
 
 const TEXTS: &str = "scan,received_utc,rig,part,lot,serial,operator,verdict,measured_verdict,reasons,settled_by,\
@@ -13,12 +14,12 @@ const TEXTS: &str = "scan,received_utc,rig,part,lot,serial,operator,verdict,meas
 const MORE_TEXTS: &str =
     "sizes_valid,measured_utc,kind,recipe_origin,reinspected_by,reinspected_because,superseded_by,study";
 
-pub fn csv(store: &Store, filter: &Filter) -> Result<Vec<u8>> {
+pub fn csv(store: &Store, filter: &Filter, on_progress: OnProgress) -> Result<Vec<u8>> {
     let mut table = spreadsheet::writer();
     table.write_record(
         TEXTS.split(',').map(str::to_owned).chain(size_headings()).chain(MORE_TEXTS.split(',').map(str::to_owned)),
     )?;
-    each_result(store, filter, |scan, result| {
+    each_result(store, filter, on_progress, |scan, result| {
         let (measured, decided, asked) = (&result.measurement, scan.disposition.as_ref(), scan.reinspection.as_ref());
         let more_texts = [
             Some(scan.has_valid_sizes.to_string()),

@@ -9,7 +9,7 @@ use pitchline_scan::manifest::Recording;
 
 use super::arrival::INCOMING;
 use super::{DATABASE, LOCK, Store, StoredFile, scan_name};
-use crate::recipes;
+use crate::{OnProgress, recipes};
 
 fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     files::create_folder(to)?;
@@ -29,7 +29,7 @@ fn copy_folder(from: &Path, to: &Path) -> Result<()> {
 
 impl Store {
     /// Works while a station runs. Returns the number of scans, and what is wrong with any of their copies.
-    pub fn copy_to(&self, to: &Path) -> Result<(usize, Vec<String>)> {
+    pub fn copy_to(&self, to: &Path, on_progress: OnProgress) -> Result<(usize, Vec<String>)> {
         files::require_unused(to)?;
         // The history is taken first, so that every scan in it has its files. It is named last: then the copy is whole.
         let draft = to.join("unfinished.sqlite");
@@ -43,7 +43,8 @@ impl Store {
             copy.prepare("SELECT id, digest, has_photos FROM scans")?.query_map([], read)?.collect::<Result<_, _>>()?;
         drop(copy);
         let mut faults = Vec::new();
-        for (scan, digest, has_photos) in &scans {
+        for (done, (scan, digest, has_photos)) in scans.iter().enumerate() {
+            on_progress(done, scans.len());
             let (places, target) =
                 ([self.folder_of(*scan), self.data.join(INCOMING).join(digest)], to.join(scan_name(*scan)));
             let Some(source) = places.iter().find(|place| place.exists()) else {

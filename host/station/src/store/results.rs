@@ -203,6 +203,11 @@ impl Store {
         self.results("scan", scan)
     }
 
+    /// The latest result that has a report. One with none only says that the scan could not be inspected.
+    pub fn last_inspection(&self, scan: i64) -> Result<Option<ResultRecord>> {
+        Ok(self.results_of(scan)?.into_iter().rfind(|result| result.report.is_some()))
+    }
+
     /// Overrules the measured verdict, or an earlier disposition.
     pub fn decide(&self, result: i64, verdict: Verdict, by: &Signature) -> Result<()> {
         ensure!(verdict != Verdict::Undecided, "a part is decided as pass or as fail");

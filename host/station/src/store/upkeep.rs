@@ -15,7 +15,6 @@ use rusqlite::{Connection, params};
 use super::arrival::{INCOMING, Row};
 use super::results::{NewResult, has_valid_sizes};
 use super::{Store, UNKNOWN_RECIPE, scan_name, scan_number};
-use crate::Log;
 use crate::recipes::Chosen;
 
 /// Part of a scan is kept this long. It was never acknowledged, so its rig still has it whole.
@@ -38,7 +37,7 @@ pub(super) fn read_old_results(database: &Connection) -> Result<()> {
 
 impl Store {
     /// Finishes what a kill interrupted, and enters scan folders that the history does not know.
-    pub(crate) fn recover(&self, log: &Log) -> Result<()> {
+    pub(crate) fn recover(&self) -> Result<()> {
         for entry in fs::read_dir(self.data.join(INCOMING)).into_iter().flatten() {
             let (entry, sql) = (entry?, "SELECT id FROM scans WHERE digest = ?");
             let digest = entry.file_name().to_string_lossy().into_owned();
@@ -55,7 +54,7 @@ impl Store {
         unknown.sort_unstable();
         for scan in unknown {
             if let Err(error) = self.adopt(scan) {
-                log(&format!("{} is left out of the history: {error:#}", scan_name(scan)));
+                log::warn!("{} is left out of the history: {error:#}", scan_name(scan));
             }
         }
         Ok(())

@@ -24,11 +24,13 @@ fn pdf(document: Document) -> Result<impl IntoResponse> {
 }
 
 pub async fn csv(State(station): Shared, Query(filter): Query<Filter>) -> Response {
-    answer(|| Ok(download("text/csv; charset=utf-8", "results.csv", export::csv(&station.store, &filter)?)))
+    answer(|| Ok(download("text/csv; charset=utf-8", "results.csv", export::csv(&station.store, &filter, &|_, _| {})?)))
 }
 
 pub async fn dfq(State(station): Shared, Query(filter): Query<Filter>) -> Response {
-    answer(|| Ok(download("text/plain; charset=utf-8", "results.dfq", export::dfq(&station.store, &filter)?)))
+    answer(|| {
+        Ok(download("text/plain; charset=utf-8", "results.dfq", export::dfq(&station.store, &filter, &|_, _| {})?))
+    })
 }
 
 pub async fn scan_certificate(State(station): Shared, Path(scan): Path<i64>) -> Response {

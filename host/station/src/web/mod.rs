@@ -77,6 +77,9 @@ fn refusal(error: anyhow::Error) -> (StatusCode, String) {
         () if error.is::<rusqlite::Error>() || error.is::<std::io::Error>() => StatusCode::INTERNAL_SERVER_ERROR,
         () => StatusCode::BAD_REQUEST,
     };
+    // Any other refusal is the asker's to mend, and they are told why.
+    let level = if status.is_server_error() { log::Level::Error } else { log::Level::Debug };
+    log::log!(level, "A web request was refused: {error:#}");
     (status, format!("{error:#}"))
 }
 

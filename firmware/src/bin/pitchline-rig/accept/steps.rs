@@ -46,7 +46,7 @@ impl Bench<'_> {
     fn begin(&self, request: &Request) -> Result<(Connection, Reply)> {
         for _ in 0..BUSY_RETRIES {
             let mut connection = (self.ask)(request)?;
-            match next_news(&mut connection, request) {
+            match next_news(&mut connection) {
                 Err(error) if error.to_string() == BUSY => std::thread::sleep(Duration::from_millis(100)),
                 news => return Ok((connection, news?)),
             }
@@ -73,7 +73,7 @@ impl Bench<'_> {
                 return Ok((photo, viewer.best));
             }
             connection.go_on()();
-            news = next_news(&mut connection, &request)?;
+            news = next_news(&mut connection)?;
         }
         bail!("the rig answered out of turn")
     }
@@ -96,7 +96,7 @@ pub fn doctor(bench: &Bench) -> Result<Outcome> {
             outcome.lines.push(line);
             outcome.is_good &= is_good;
         }
-        news = next_news(&mut connection, &request)?;
+        news = next_news(&mut connection)?;
     }
     Ok(outcome)
 }
