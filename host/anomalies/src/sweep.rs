@@ -2,9 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use nalgebra::{IsometryMatrix3, Point2, SMatrix, SVector, Vector2, Vector3};
+use nalgebra::{IsometryMatrix3, Point2, SVector, Vector2, Vector3};
 use pitchline_clouds::{Point, thinned};
 use pitchline_metrology::helicoid::TaperAndLobing;
+use pitchline_numerics::least_squares::NormalEquations;
 use pitchline_numerics::stats::biweight;
 use rayon::prelude::*;
 
@@ -68,8 +69,8 @@ impl Sweep {
         let mut thickness = if is_near { 2.0 * scatter } else { 8.0 * most_noise };
         for round in 0..MOST_ROUNDS {
             let section = self.section(&points, (0.5 * thickness).max(scatter), f64::MAX)?;
-            let has_settled = (section.noise / std::mem::replace(&mut thickness, section.noise) - 1.0).abs() < 0.07;
-            if has_settled && round > 2 {
+            let has_converged = (section.noise / std::mem::replace(&mut thickness, section.noise) - 1.0).abs() < 0.07;
+            if has_converged && round > 2 {
                 break;
             }
             self = self.changed(&self.step(&points, &section)?);
@@ -95,16 +96,13 @@ impl Sweep {
         rows.iter().for_each(|&(piece, slopes, _, weight)| {
             means[piece] = (means[piece].0 + slopes * weight, means[piece].1 + weight)
         });
-        let (mut normal, mut right) = (SMatrix::<f64, UNKNOWNS, UNKNOWNS>::zeros(), Change::zeros());
+        let mut equations = NormalEquations::default();
         for (piece, slopes, distance, weight) in rows {
             let slopes = slopes - means[piece].0 / means[piece].1;
-            normal.ger(weight, &slopes, &slopes, 1.0);
-            right -= slopes * (weight * distance);
+            equations.add_row(&slopes, -distance, weight);
         }
         // On a short arc a lobe looks like a shifted axis, and the axis is the likelier cause.
-        let damping = Change::from_fn(|unknown, _| if (4..8).contains(&unknown) { 1.0 } else { 1e-3 });
-        normal.set_diagonal(&(normal.diagonal() + damping));
-        Some(normal.cholesky()?.solve(&right))
+        equations.damped(|unknown, _| if (4..8).contains(&unknown) { 1.0 } else { 1e-3 }).solve()
     }
 
     fn changed(&self, change: &Change) -> Self {

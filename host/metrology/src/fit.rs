@@ -2,9 +2,10 @@
 
 use std::f64::consts::{PI, TAU};
 
-use nalgebra::{IsometryMatrix3, Point3, SMatrix, SVector, Vector3};
+use nalgebra::{IsometryMatrix3, Point3, SVector, Vector3};
 use pitchline_clouds::thinned;
 use pitchline_numerics::interval::Interval;
+use pitchline_numerics::least_squares::NormalEquations;
 use pitchline_numerics::stats::{biweight, noise};
 use pitchline_optics::camera::Ray;
 use rayon::prelude::*;
@@ -215,21 +216,18 @@ fn refine<O: Observation>(
         let least_reach = (4.7 * noise).max(0.003 * helicoid.pitch());
         let nudged = OF_PROFILE.map(|unknown| changed(&helicoid, &Change::ith(unknown as usize, NUDGE)).profile);
         let sums = near.par_chunks(BATCH).map(|places| {
-            let (mut normal, mut right) = (SMatrix::<f64, UNKNOWNS, UNKNOWNS>::zeros(), Change::zeros());
+            let mut equations = NormalEquations::default();
             for place in places {
                 let mut slopes = slopes(&helicoid, &nudged, place);
                 slopes.as_mut_slice()[unknowns..].fill(0.0);
                 held.iter().for_each(|&unknown| slopes[unknown as usize] = 0.0);
-                let weighted = slopes * biweight(place.distance, reach);
-                normal += weighted * slopes.transpose();
-                right -= weighted * place.distance;
+                equations.add_row(&slopes, -place.distance, biweight(place.distance, reach));
             }
-            (normal, right)
+            equations
         });
         // Summed in a fixed order, so that the same input gives the same result.
-        let (mut normal, right) = sums.collect::<Vec<_>>().into_iter().reduce(|a, b| (a.0 + b.0, a.1 + b.1))?;
-        normal.set_diagonal(&normal.diagonal().map(|value| value * 1.0001 + 0.01 * helicoid.pitch().powi(2)));
-        let change = normal.cholesky()?.solve(&right);
+        let equations = sums.collect::<Vec<_>>().into_iter().reduce(|a, b| a + b)?;
+        let change = equations.damped(|_, diagonal| 1e-4 * diagonal + 0.01 * helicoid.pitch().powi(2)).solve()?;
         helicoid = changed(&helicoid, &change);
         let size = &helicoid.profile.dimensions;
         if !(0.0 < size.pitch && 0.0 < size.minor_radius && size.minor_radius < helicoid.major_radius()) {
@@ -238,8 +236,8 @@ fn refine<O: Observation>(
         // The roundings may wander without moving the surface.
         let largest_change = change.rows(0, Unknown::CrestRounding as usize).amax();
         moved += largest_change;
-        let settled = reach <= 1.1 * least_reach && largest_change < 1e-4;
-        if settled || iteration == MOST_ITERATIONS {
+        let has_converged = reach <= 1.1 * least_reach && largest_change < 1e-4;
+        if has_converged || iteration == MOST_ITERATIONS {
             return Some((helicoid, noise, iteration));
         }
         reach = (0.6 * reach).max(least_reach);

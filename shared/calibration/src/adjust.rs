@@ -1,5 +1,7 @@
 //! Robust Levenberg-Marquardt for a camera that many blocks share, where each block has a few unknowns of its own: a
 //! photo's pose, or a corner's place. The blocks are eliminated by the Schur complement.
+//!
+//! The levenberg-marquardt crate factors one dense Jacobian, whose cost grows with the cube of the number of blocks.
 
 use nalgebra::{DMatrix, DVector};
 use pitchline_numerics::stats::noise;

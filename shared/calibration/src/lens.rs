@@ -1,7 +1,8 @@
 //! A lens from photos of any flat chessboard, held at several slants.
 
 use anyhow::{Context, Result, ensure};
-use nalgebra::{Isometry3, Matrix3, Point2, Point3, Rotation3, SMatrix, SVector, Vector3};
+use nalgebra::{Isometry3, Matrix3, Point2, Point3, Rotation3, SVector, Vector3};
+use pitchline_numerics::least_squares::NormalEquations;
 use pitchline_optics::camera::Intrinsics;
 
 use crate::adjust::{Adjusted, Problem, Unknowns, adjust};
@@ -45,17 +46,16 @@ impl Problem for Photos<'_> {
 
 /// From the homography between the board and the lens's directions: a translation, then a rotation vector.
 fn first_pose(lens: &Intrinsics, grid: &Grid) -> Option<Vec<f64>> {
-    let (mut normal, mut right) = (SMatrix::<f64, 8, 8>::zeros(), SVector::<f64, 8>::zeros());
+    let mut equations = NormalEquations::default();
     for (cell, seen) in grid {
         let ([x, y], [u, v, _]) = (cell.map(f64::from), lens.direction(*seen).into());
         for (terms, value) in
             [([x, y, 1.0, 0.0, 0.0, 0.0, -u * x, -u * y], u), ([0.0, 0.0, 0.0, x, y, 1.0, -v * x, -v * y], v)]
         {
-            normal += SVector::from(terms) * SVector::from(terms).transpose();
-            right += SVector::from(terms) * value;
+            equations.add_row(&SVector::from(terms), value, 1.0);
         }
     }
-    let homography = Matrix3::from_row_slice(normal.cholesky()?.solve(&right).push(1.0).as_slice());
+    let homography = Matrix3::from_row_slice(equations.solve()?.push(1.0).as_slice());
     let [across, down, origin] = [0, 1, 2].map(|column| homography.column(column).into_owned());
     let normal = across.cross(&down).try_normalize(1e-12)?;
     let turn = Rotation3::from_basis_unchecked(&[across.normalize(), normal.cross(&across).normalize(), normal]);

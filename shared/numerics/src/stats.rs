@@ -1,5 +1,9 @@
 //! Statistics that a few wild values cannot move.
 
+use nalgebra::SVector;
+
+use crate::least_squares::NormalEquations;
+
 /// The value that `share` of the values lie below, or NaN for none. Reorders `values`.
 pub fn quantile<T: Copy + Into<f64>>(values: &mut [T], share: f64) -> f64 {
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
@@ -48,21 +52,17 @@ pub fn vertex_offset(before: f64, middle: f64, after: f64) -> f64 {
 
 /// The coefficients of a linear model, fitted with outliers weighted down, and the noise left.
 pub fn robust_fit<const N: usize>(rows: &[([f64; N], f64)]) -> Option<([f64; N], f64)> {
-    use nalgebra::{SMatrix, SVector};
     if rows.len() <= N {
         return None;
     }
     let mut weights = vec![1.0; rows.len()];
     let mut fit = None;
     for _ in 0..6 {
-        let mut normal = SMatrix::<f64, N, N>::identity() * 1e-9;
-        let mut right = SVector::<f64, N>::zeros();
+        let mut equations = NormalEquations::default();
         for ((terms, value), weight) in rows.iter().zip(&weights) {
-            let terms = SVector::from(*terms);
-            normal += terms * terms.transpose() * *weight;
-            right += terms * (value * weight);
+            equations.add_row(&SVector::from(*terms), *value, *weight);
         }
-        let solution = normal.cholesky()?.solve(&right);
+        let solution = equations.damped(|_, _| 1e-9).solve()?;
         let residual = |(terms, value): &([f64; N], f64)| value - solution.dot(&SVector::from(*terms));
         let sigma = noise(rows.iter().map(residual));
         weights = rows.iter().map(|row| biweight(residual(row), 4.7 * sigma + 1e-9)).collect();
