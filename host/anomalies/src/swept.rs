@@ -7,6 +7,7 @@ use pitchline_clouds::{Point, thinned};
 use pitchline_metrology::guess::first_guess;
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::quantile;
+use pitchline_numerics::units::sector_of;
 use rayon::prelude::*;
 
 use crate::chart::Chart;
@@ -137,7 +138,7 @@ impl Swept {
             let from_flats = flats.deviation(point);
             if from_flats.score() > 1.0 && f64::from(from_flats.distance.abs()) < largest {
                 sizes.push(from_face + f64::from(from_flats.distance.abs()));
-                sectors |= 1 << (((own.y.atan2(own.x) / TAU + 0.5) * f64::from(SECTORS)) as u32 % SECTORS);
+                sectors |= 1 << sector_of(own.y.atan2(own.x), SECTORS as usize);
             }
         }
         if sectors.count_ones() + 2 < SECTORS { 0.0 } else { 1.2 * quantile(&mut sizes, 0.9) }

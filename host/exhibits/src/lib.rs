@@ -4,6 +4,7 @@ mod charts;
 mod deviation_map;
 mod drawing;
 mod frames;
+mod raster;
 mod shape;
 mod surfaces;
 mod unrolling;

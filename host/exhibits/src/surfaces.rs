@@ -2,13 +2,13 @@
 
 use pitchline_clouds::{Point, thinned};
 use pitchline_heights::Steps;
-use pitchline_imaging::float_image::FloatImage;
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_judge::{Finding, Gap, Judgement};
 use pitchline_numerics::stats::quantile;
 
 use crate::Exhibits;
 use crate::deviation_map::DeviationMap;
+use crate::raster::Raster;
 
 const MOST_DRAWN: usize = 1_000_000;
 /// The side of a doubt's box, in the map's cells.
@@ -37,15 +37,9 @@ pub fn of_surface_cloud(points: &[Point], survey: &pitchline_anomalies::Survey, 
         let [x, y, _] = survey.chart.place(point);
         [((x - across[0]) / cell) as f32, ((y - down[0]) / cell) as f32]
     };
-    let mut count = FloatImage::filled((sides[0] / cell) as usize + 1, (sides[1] / cell) as usize + 1, 0.0);
-    let mut sum = count.clone();
-    for (index, [x, y]) in drawn.into_iter().map(|index| (index, at(&points[index]))) {
-        if (0.0..count.width as f32).contains(&x) && (0.0..count.height as f32).contains(&y) {
-            count[(x as usize, y as usize)] += 1.0;
-            sum[(x as usize, y as usize)] += survey.deviations[index].distance.clamp(-1e3, 1e3);
-        }
-    }
-    let means = sum.blurred(1.7, 1.7).zip(&count.blurred(1.7, 1.7), |sum, count| sum / count);
+    let size = sides.map(|side| (side / cell) as usize + 1);
+    let placed = |index: usize| (at(&points[index]), survey.deviations[index].distance.clamp(-1e3, 1e3));
+    let means = Raster::of(size, drawn.into_iter().map(placed), 1.7).means();
     let deepest = survey.anomalies.iter().map(|anomaly| anomaly.depth).fold(0.0, f64::max);
     let mut map = DeviationMap::new(&means, [cell; 2], survey.smallest_depth, deepest);
     survey.holes.iter().for_each(|hole| map.draw_gap(square(at(&hole.centre), (hole.length / cell) as f32)));

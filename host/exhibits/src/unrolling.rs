@@ -5,13 +5,13 @@ use std::f64::consts::{PI, TAU};
 use image::RgbImage;
 use pitchline_detectors::ObservedThread;
 use pitchline_detectors::photos::Unrolled;
-use pitchline_imaging::float_image::FloatImage;
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_judge::{Finding, Gap};
 use pitchline_metrology::helicoid::Helicoid;
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::units::wrap_angle;
 
+use crate::raster::Raster;
 use crate::{Content, Exhibit, GAP_COLOUR, Shape, SurfacePicture};
 
 const LONGEST_SIDE: f64 = 2400.0;
@@ -117,19 +117,14 @@ pub fn of_cloud(
     let shown = || thread.places.iter().filter(|place| thread.evaluated.contains(place.height));
     let area = TAU * helicoid.pitch_radius() * thread.evaluated.width();
     let layout = Layout::new(thread, (area / shown().count().max(1) as f64).sqrt().max(helicoid.pitch() / 60.0));
-    let [width, height] = layout.size().map(|pixels| pixels as usize + 1);
-    let mut count = FloatImage::filled(width, height, 0.0);
-    let mut sum = count.clone();
-    for place in shown() {
-        let [x, y] = layout.pixel(place.angle, place.height).map(|pixel| pixel as usize);
-        count[(x, y)] += 1.0;
-        sum[(x, y)] += (place.distance / (0.25 * helicoid.profile.depth())) as f32;
-    }
-    let [count, sum] = [count, sum].map(|plane| plane.blurred(1.2, 1.2));
+    let size = layout.size().map(|pixels| pixels as usize + 1);
+    let full_colour = 0.25 * helicoid.profile.depth();
+    let placed = shown().map(|place| (layout.pixel(place.angle, place.height), (place.distance / full_colour) as f32));
+    let Raster { counts, sums } = Raster::of(size, placed, 1.2);
     let picture = layout.draw(gaps, |angle, height| {
         let [x, y] = layout.pixel(angle, height);
-        let density = count.sample(x, y);
-        let deviation = (sum.sample(x, y) / density.max(1e-3)).clamp(-1.0, 1.0);
+        let density = counts.sample(x, y);
+        let deviation = (sums.sample(x, y) / density.max(1e-3)).clamp(-1.0, 1.0);
         let shade = 1.0 / (1.0 + 0.3 * density);
         let colour = [1.0 + deviation.min(0.0), 1.0 - 0.6 * deviation.abs(), 1.0 - deviation.max(0.0)];
         colour.map(|level| level * (shade + (1.0 - shade) * deviation.abs()))

@@ -28,13 +28,9 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Photo => "photo",
-            Self::Cloud => "cloud",
-            Self::Surface => "surface",
-            Self::HeightMap => "height-map",
-        }
+    /// As `--kind` takes it.
+    pub fn label(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 }
 

@@ -4,6 +4,7 @@ use std::f64::consts::{PI, TAU};
 use std::sync::LazyLock;
 
 use nalgebra::{Isometry3, IsometryMatrix3, Point3, Translation3, UnitQuaternion, Vector3};
+use pitchline_numerics::units::sector_of;
 use pitchline_optics::camera::Ray;
 use pitchline_threads::{Hand, ThreadForm};
 
@@ -81,7 +82,7 @@ impl HelicalCoordinates {
 
     /// Which of so many equal sectors around the axis it lies in. The first starts at an angle of -180 degrees.
     pub fn sector(&self, sectors: usize) -> usize {
-        ((self.angle + PI) / TAU * sectors as f64) as usize % sectors
+        sector_of(self.angle, sectors)
     }
 }
 
@@ -244,6 +245,5 @@ impl Helicoid {
 
 /// How far along a ray it passes a frame's z axis.
 pub fn abreast_of_axis(world_to_frame: &IsometryMatrix3<f64>, ray: &Ray) -> f64 {
-    let (origin, direction) = ((world_to_frame * ray.origin).coords.xy(), (world_to_frame * ray.direction).xy());
-    -origin.dot(&direction) / direction.norm_squared()
+    Ray { origin: world_to_frame * ray.origin, direction: world_to_frame * ray.direction }.distance_abreast_of_z()
 }

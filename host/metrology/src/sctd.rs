@@ -7,6 +7,7 @@ use nalgebra::Vector2;
 use pitchline_clouds::Point;
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::{Spread, median, quantile, robust_fit};
+use pitchline_results::measurement::MERGE_DISTANCE;
 
 use crate::fit::Fit;
 use crate::helicoid::HelicalCoordinates;
@@ -15,8 +16,6 @@ use crate::helicoid::HelicalCoordinates;
 const HALF_SLICE: f64 = 0.1;
 /// A crest sample is the median of this many points in a row.
 const POINTS_PER_SAMPLE: usize = 7;
-/// Losses this close along the crest are one defect, in millimetres.
-const MERGE_GAP: f64 = 1.0;
 /// A jump in curvature counts at this many standard deviations above the usual.
 const JUMP_SIGMAS: f64 = 5.0;
 /// A crest sample that is longer than this, in pitches, could hide a defect.
@@ -98,7 +97,7 @@ fn notches_of(fit: &Fit, start: u8, crest: Interval, places: &[HelicalCoordinate
         let is_break = breaks.iter().any(|&arc| extent.grown(0.5 * pitch).contains(arc));
         size(fit, start, extent, within(&points, extent.grown(0.3 * pitch), |each| each.arc), &samples, is_break)
     };
-    lost.chunk_by(|a, b| b.arc - a.arc < MERGE_GAP).filter_map(notch).collect()
+    lost.chunk_by(|a, b| b.arc - a.arc < MERGE_DISTANCE).filter_map(notch).collect()
 }
 
 /// The items, sorted by arc, that lie in a range of it.

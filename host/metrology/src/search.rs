@@ -9,6 +9,7 @@ use pitchline_clouds::shape::Shape;
 use pitchline_clouds::{Point, thinned};
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::{Spread, quantile};
+use pitchline_numerics::units::sector_of;
 use rayon::prelude::*;
 
 use crate::ends;
@@ -134,7 +135,7 @@ fn is_internal(fit: &Fit, facets: &[Facet]) -> bool {
         let point = helicoid.world_to_thread * facet.point;
         let is_face = (helicoid.world_to_thread * facet.normal).z.abs() > 0.8;
         let radius = helicoid.radius_of(&point);
-        let sector = ((point.y.atan2(point.x) + PI) / TAU * SECTORS as f64) as usize % SECTORS;
+        let sector = sector_of(point.y.atan2(point.x), SECTORS);
         let is_outside = radius > helicoid.major_radius() + 0.15 * pitch;
         if fit.span.contains(point.z) && !is_outside {
             on_thread += 1;

@@ -1,10 +1,9 @@
 //! Charts of individual values and their moving ranges, and whether the process behind them is stable and capable.
 
 use pitchline_numerics::interval::Interval;
+use pitchline_numerics::stats::{mean, standard_deviation};
 use serde::Serialize;
 use statrs::distribution::{Binomial, DiscreteCDF};
-
-use crate::{mean, standard_deviation};
 
 /// Fewer values say too little about the spread.
 pub const FEWEST: usize = 10;

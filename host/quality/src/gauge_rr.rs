@@ -1,9 +1,8 @@
 //! Gauge repeatability and reproducibility, by a two-way analysis of variance.
 
+use pitchline_numerics::stats::{mean, sum_of_squares};
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
-
-use crate::{mean, sum_of_squares};
 
 /// An interaction that is more likely than this by chance is counted as repeatability.
 const POOL_ABOVE: f64 = 0.25;

@@ -1,10 +1,10 @@
 //! A type 1 study: one certified standard, measured again and again.
 
+use pitchline_numerics::stats::{mean, standard_deviation};
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::control::CAPABLE;
-use crate::{mean, standard_deviation};
 
 /// The share of the tolerance that the gauge's six standard deviations are held against.
 const SHARE: f64 = 0.2;

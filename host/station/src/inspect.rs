@@ -173,7 +173,7 @@ pub fn add_file(store: &Store, NewFile { name, bytes, job, reading }: NewFile, b
     };
     let mut inspection = reading.inspect(&path, &chosen.recipe).map_err(as_given)?;
     inspection.judgement.job = job;
-    add_doubts(store, &mut inspection, chosen, reading.kind_of(&path)?.label(), None)?;
+    add_doubts(store, &mut inspection, chosen, &reading.kind_of(&path)?.label(), None)?;
     let about = About::new(name).with("Held to", chosen.in_words()).under(&chosen.recipe);
     let measurement = &pitchline_reports::write(&inspection, &about, &draft.folder.path().join("report"))?;
     let is_out_of_control = store.is_out_of_control(measurement, i64::MAX)?;

@@ -1,8 +1,23 @@
-//! Statistics that a few wild values cannot move.
+//! The usual statistics, and those that a few wild values cannot move.
 
 use nalgebra::SVector;
 
 use crate::least_squares::NormalEquations;
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Of the values' distances from their mean.
+pub fn sum_of_squares(values: &[f64]) -> f64 {
+    let middle = mean(values);
+    values.iter().map(|value| (value - middle).powi(2)).sum()
+}
+
+/// Of a sample, with n - 1 degrees of freedom. NaN for a single value.
+pub fn standard_deviation(values: &[f64]) -> f64 {
+    (sum_of_squares(values) / values.len().saturating_sub(1) as f64).sqrt()
+}
 
 /// The value that `share` of the values lie below, or NaN for none. Reorders `values`.
 pub fn quantile<T: Copy + Into<f64>>(values: &mut [T], share: f64) -> f64 {

@@ -19,6 +19,12 @@ pub fn wrap_angle(angle: f64) -> f64 {
     (angle + PI).rem_euclid(TAU) - PI
 }
 
+/// Which of `count` equal sectors holds an angle from -π to π. The first starts at -π.
+#[inline]
+pub fn sector_of(angle: f64, count: usize) -> usize {
+    ((angle + PI) / TAU * count as f64) as usize % count
+}
+
 /// How motor steps become motion.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

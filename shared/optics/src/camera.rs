@@ -116,9 +116,15 @@ impl Ray {
         self.origin + self.direction * distance
     }
 
+    /// How far along it is its closest approach to the z axis.
+    #[inline]
+    pub fn distance_abreast_of_z(&self) -> f64 {
+        -self.origin.coords.xy().dot(&self.direction.xy()) / self.direction.xy().norm_squared()
+    }
+
     /// Where it passes nearest to the z axis.
     pub fn abreast_of_z(&self) -> Point3<f64> {
-        self.at(-self.origin.coords.xy().dot(&self.direction.xy()) / self.direction.xy().norm_squared())
+        self.at(self.distance_abreast_of_z())
     }
 }
 

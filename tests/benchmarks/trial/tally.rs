@@ -6,7 +6,7 @@ use pitchline_clouds::Point;
 use pitchline_inspection::Inspection;
 use pitchline_metrology::fit::places;
 use pitchline_metrology::sctd;
-use pitchline_numerics::stats::median;
+use pitchline_numerics::stats::{mean, median, standard_deviation};
 use pitchline_results::defect::Dimension;
 use pitchline_results::thread::Thread;
 use pitchline_results::verdict::Verdict;
@@ -171,15 +171,13 @@ impl Tally {
         );
         for (name, errors) in &self.errors {
             let count = errors.len();
-            let mean =
-                |value: &dyn Fn(f64) -> f64| errors.iter().map(|(error, _)| value(*error)).sum::<f64>() / count as f64;
-            let (size, bias, worst) = (
-                mean(&f64::abs),
-                mean(&|error| error),
-                errors.iter().map(|(error, _)| error.abs()).fold(0.0, f64::max),
-            );
-            let typical = median(errors.iter().map(|(error, _)| error.abs()));
-            let sigma = (mean(&|error| (error - bias).powi(2)) * count as f64 / (count as f64 - 1.0)).sqrt();
+            let signed: Vec<f64> = errors.iter().map(|(error, _)| *error).collect();
+            let sizes: Vec<f64> = signed.iter().map(|error| error.abs()).collect();
+            let size = mean(&sizes);
+            let worst = sizes.iter().copied().fold(0.0, f64::max);
+            let typical = median(sizes);
+            let bias = mean(&signed);
+            let sigma = standard_deviation(&signed);
             let held: Option<Vec<bool>> =
                 errors.iter().map(|(error, uncertainty)| Some(error.abs() <= (*uncertainty)?)).collect();
             let held = held.map_or(String::new(), |held| {

@@ -82,7 +82,7 @@ impl Store {
     /// Its report is in its folder already. Returns its number.
     pub(crate) fn keep(&self, draft: Draft, result: &NewResult, by: &Signature) -> Result<i64> {
         let Draft { stored, folder, digest } = &draft;
-        let kind = stored.reading.kind_of(&stored.path(folder.path()))?.label();
+        let kind = &stored.reading.kind_of(&stored.path(folder.path()))?.label();
         ["input", "report", ""].iter().try_for_each(|name| files::sync_folder(&folder.path().join(name)))?;
         let incoming = self.data.join(INCOMING).join(digest);
         std::fs::remove_dir_all(&incoming).ok();

@@ -8,6 +8,7 @@ use pitchline_calibration::pins::check_backlight;
 use pitchline_console::progress;
 use pitchline_imaging::intake::Photo;
 use pitchline_link::Assignment;
+use pitchline_numerics::stats::{mean, standard_deviation};
 use pitchline_results::thread::Thread;
 use pitchline_rig::doctor::CALIBRATION;
 use pitchline_rig::focus::{Reading, outline_blur_px};
@@ -158,9 +159,8 @@ pub fn repeatability(bench: &Bench) -> Result<Outcome> {
     let pitch_diameters: Vec<f64> = threads.iter().map(|thread| thread.pitch_diameter_mm).collect();
     let major_diameters: Vec<f64> = threads.iter().map(|thread| thread.major_diameter_mm).collect();
     for (name, sizes) in [("Pitch diameter", pitch_diameters), ("Major diameter", major_diameters)] {
-        let count = sizes.len() as f64;
-        let mean = sizes.iter().sum::<f64>() / count;
-        let deviation = (sizes.iter().map(|size| (size - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt();
+        let mean = mean(&sizes);
+        let deviation = standard_deviation(&sizes);
         outcome.is_good &= deviation <= MOST_DEVIATION_MM;
         let [deviation, limit] = [deviation, MOST_DEVIATION_MM].map(|millimetres| 1e3 * millimetres);
         outcome
