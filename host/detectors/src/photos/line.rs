@@ -8,6 +8,7 @@ use pitchline_imaging::float_image::FloatImage;
 use pitchline_numerics::stats::{median, noise};
 use rayon::prelude::*;
 
+use super::contrast::light_ratio;
 use super::unrolled::Unrolled;
 
 const DIRECTIONS: usize = 20;
@@ -273,7 +274,7 @@ impl Mark<'_> {
     fn with_ends(self, map: &Unrolled, faintest: f32) -> Option<Self> {
         let level = self.level();
         // A blurred end lies at half the light, and the map's values are gamma-encoded.
-        let light = |contrast: f32| self.sign * ((1.0 + self.sign * contrast).max(0.0).powf(2.2) - 1.0);
+        let light = |contrast: f32| self.sign * (light_ratio(self.sign * contrast) - 1.0);
         let reach = self.line.half_length + map.grid.cells(0.25);
         let mark = Self {
             line: self.line.fitted_ends(light(level), reach, |along| light(self.contrast(along))),

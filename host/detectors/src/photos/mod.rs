@@ -4,6 +4,7 @@ mod appearance;
 mod blunt_start;
 mod closeup;
 mod coats;
+mod contrast;
 mod cracks;
 pub(crate) mod dirt;
 mod dome;

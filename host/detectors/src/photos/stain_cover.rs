@@ -3,6 +3,7 @@
 use pitchline_imaging::float_image::FloatImage;
 use pitchline_numerics::stats::Spread;
 
+use super::contrast::{contrast_of, light_ratio};
 use super::finish::chroma;
 use super::patches::Patch;
 use super::unrolled::Unrolled;
@@ -43,12 +44,8 @@ impl Cover {
             [of_ring.centre, step, weight].map(|value| value as f32)
         });
         // Where half of a cell is stained, the brighter half gives more than half of what is seen.
-        let light = (1.0 + levels[0][1]).max(0.0).powf(2.2);
-        let halves = [
-            (((1.0 + light) / 2.0).powf(1.0 / 2.2) - 1.0) / levels[0][1],
-            light / (1.0 + light),
-            light / (1.0 + light),
-        ];
+        let light = light_ratio(levels[0][1]);
+        let halves = [contrast_of((1.0 + light) / 2.0) / levels[0][1], light / (1.0 + light), light / (1.0 + light)];
         let total: f32 = levels.iter().map(|[_, step, weight]| step * weight).sum();
         let share = |x: usize, y: usize| {
             let of_plane = |index: usize| {
