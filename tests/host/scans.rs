@@ -54,7 +54,7 @@ fn the_demo_measures_its_part_and_keeps_an_earlier_run() {
     assert_eq!(measurement.defects.len(), 4);
     assert!(measurement.regions.iter().filter(|region| region.outcome == Outcome::Confirmed).count() >= 4);
     let page = fs::read_to_string(report.join("report.html")).unwrap();
-    assert_eq!((page.matches("data:image/jpeg").count(), page.matches("<polyline").count()), (5, 7));
+    assert_eq!((page.matches("data:image/jpeg").count(), page.matches("<svg class=\"plot\"").count()), (5, 7));
     assert!(!page.contains("http"));
 }
 

@@ -23,7 +23,7 @@ fn block(block: &Block) -> Markup {
                     @for row in rows { tr { @for cell in row { td { (cell) } } } }
                 }
             },
-            Block::Figures(figures) => .figures { @for each in figures { (figure(each)) } },
+            Block::Figures(figures) => .figures { @for each in figures { (svg(each)) } },
             Block::Signatures(_) => {},
         }
     }
@@ -33,18 +33,19 @@ fn hex([red, green, blue]: Colour) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
-fn figure(Figure { description, size: [width, height], marks }: &Figure) -> Markup {
-    html! { svg viewBox={ "0 0 " (width) " " (height) } role="img" aria-label=(description) { @for each in marks { (mark(each)) } } }
+pub fn svg(Figure { description, size: [width, height], marks }: &Figure) -> Markup {
+    html! { svg.plot viewBox={ "0 0 " (width) " " (height) } role="img" aria-label=(description) { @for each in marks { (mark(each)) } } }
 }
 
 fn mark(mark: &Mark) -> Markup {
     let tenths = |value: f32| format!("{value:.1}");
+    let listed = |points: &[[f32; 2]]| -> String { points.iter().map(|[x, y]| format!("{x:.1},{y:.1} ")).collect() };
     html! {
         @match mark {
             Mark::Line { points, colour, width, is_dashed } => {
-                @let points: String = points.iter().map(|[x, y]| format!("{x:.1},{y:.1} ")).collect();
-                polyline points=(points) fill="none" stroke=(hex(*colour)) stroke-width=(width) stroke-dasharray=[is_dashed.then_some("5 4")] {}
+                polyline points=(listed(points)) fill="none" stroke=(hex(*colour)) stroke-width=(width) stroke-dasharray=[is_dashed.then_some("5 4")] {}
             }
+            Mark::Area { points, colour } => polygon points=(listed(points)) fill=(hex(*colour)) {},
             Mark::Dot { at: [x, y], colour, is_square, link } => a href=[link.as_ref().map(|link| &link.1)] tabindex="-1" {
                 @let side = 2.0 * DOT_RADIUS;
                 rect x=(tenths(x - DOT_RADIUS)) y=(tenths(y - DOT_RADIUS)) width=(side) height=(side) rx=[(!is_square).then_some(DOT_RADIUS)] fill=(hex(*colour)) {

@@ -158,6 +158,7 @@ impl Layout {
                             points.iter_mut().for_each(place);
                             *width *= scale;
                         }
+                        Mark::Area { points, .. } => points.iter_mut().for_each(place),
                         Mark::Dot { at, .. } => place(at),
                         Mark::Text { at, size, .. } => {
                             place(at);

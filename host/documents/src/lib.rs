@@ -1,10 +1,12 @@
 //! A document is a list of blocks, which a page shows as HTML and a customer gets as PDF.
 
+mod axes;
 mod html;
 mod layout;
 mod pdf;
 
-pub use html::html;
+pub use axes::{Axes, Frame};
+pub use html::{html, svg};
 pub use pdf::pdf;
 
 /// Red, green and blue.
@@ -14,6 +16,7 @@ pub const GREY: Colour = [0x56, 0x60, 0x6b];
 pub const FAINT: Colour = [0xd5, 0xd9, 0xde];
 pub const BLUE: Colour = [0x1f, 0x5f, 0xa8];
 pub const GREEN: Colour = [0x14, 0x6c, 0x2e];
+pub const PALE_GREEN: Colour = [0xcf, 0xe6, 0xd4];
 pub const AMBER: Colour = [0x8a, 0x5a, 0x00];
 pub const RED: Colour = [0xb3, 0x26, 0x1e];
 
@@ -63,6 +66,11 @@ pub enum Mark {
         colour: Colour,
         width: f32,
         is_dashed: bool,
+    },
+    /// A filled outline.
+    Area {
+        points: Vec<[f32; 2]>,
+        colour: Colour,
     },
     /// A signal is a square, so that it shows in grey print too. On a page it may have a tooltip and a link.
     Dot {

@@ -31,13 +31,23 @@ fn pen([red, green, blue]: Colour, width: f32) -> Stroke {
     Stroke { paint: rgb::Color::new(red, green, blue).into(), width, ..Stroke::default() }
 }
 
+/// For what is drawn next.
+fn fill_with(surface: &mut Surface, colour: Colour) {
+    surface.set_stroke(None);
+    surface.set_fill(Some(Fill { paint: pen(colour, 0.0).paint, ..Fill::default() }));
+}
+
 fn stroke(surface: &mut Surface, points: &[[f32; 2]], pen: Stroke) {
+    surface.set_fill(None);
+    surface.set_stroke(Some(pen));
+    draw_path(surface, points);
+}
+
+fn draw_path(surface: &mut Surface, points: &[[f32; 2]]) {
     let mut path = PathBuilder::new();
     for (index, &[x, y]) in points.iter().enumerate() {
         if index == 0 { path.move_to(x, y) } else { path.line_to(x, y) }
     }
-    surface.set_fill(None);
-    surface.set_stroke(Some(pen));
     path.finish().iter().for_each(|path| surface.draw_path(path));
 }
 
@@ -47,6 +57,10 @@ fn draw(surface: &mut Surface, mark: &Mark, layout: &Layout, fonts: &[Font; 2]) 
             let dash = is_dashed.then(|| StrokeDash { array: vec![3.0, 2.0], offset: 0.0 });
             stroke(surface, points, Stroke { dash, ..pen(colour, width) });
         }
+        Mark::Area { ref points, colour } => {
+            fill_with(surface, colour);
+            draw_path(surface, points);
+        }
         Mark::Dot { at: [x, y], colour, is_square, .. } => {
             let line_cap = if is_square { LineCap::Square } else { LineCap::Round };
             stroke(surface, &[[x, y], [x + 0.01, y]], Stroke { line_cap, ..pen(colour, DOT_RADIUS) });
@@ -54,8 +68,7 @@ fn draw(surface: &mut Surface, mark: &Mark, layout: &Layout, fonts: &[Font; 2]) 
         Mark::Text { at: [x, y], ref text, size, anchor, colour, is_bold } => {
             let text = layout.printable(text, is_bold);
             let start = Point::from_xy(x - anchor * layout.width(&text, size, is_bold), y);
-            surface.set_stroke(None);
-            surface.set_fill(Some(Fill { paint: pen(colour, 0.0).paint, ..Fill::default() }));
+            fill_with(surface, colour);
             surface.draw_text(
                 start,
                 fonts[usize::from(is_bold)].clone(),

@@ -20,7 +20,6 @@ use pitchline_results::defect::Dimension;
 use pitchline_results::dimension::{Feature, PartSize};
 use pitchline_results::measurement::Measurement;
 use pitchline_results::thread::{EndKind, Thread, ThreadEnd};
-pub use plot::ticks;
 pub use table::table;
 pub use wording::{measurement, topic};
 

@@ -1,80 +1,63 @@
 //! A defect's profile, a thread's charts, and a size between its limits, as inline SVG.
 
 use maud::{Markup, html};
+use pitchline_documents::{Axes, BLUE, Figure, Frame, Mark, PALE_GREEN, RED, svg};
 use pitchline_exhibits::Chart;
 use pitchline_judge::Plot;
 use pitchline_numerics::interval::Interval;
 use pitchline_results::thread::SizeCheck;
 
-/// The drawing area within a 440 x 240 picture.
-const LEFT: f64 = 58.0;
-const RIGHT: f64 = 430.0;
-const TOP: f64 = 12.0;
-const BOTTOM: f64 = 198.0;
+const SIZE: [f32; 2] = [440.0, 250.0];
+const FRAME: Frame = Frame { left: 56.0, right: 426.0, top: 26.0, bottom: 208.0 };
 
-/// Round values within a range, and their labels.
-pub fn ticks(range: Interval) -> Vec<(f64, String)> {
-    let power = (range.width() / 6.0).log10().floor();
-    let step = [1.0, 2.0, 5.0]
-        .into_iter()
-        .map(|factor| factor * 10f64.powf(power))
-        .find(|step| range.width() / step <= 7.0)
-        .unwrap_or(10f64.powf(power + 1.0));
-    let decimals = (-(step * 1.001).log10().floor()).max(0.0) as usize;
-    let values =
-        ((range.min / step).ceil() as i64..=(range.max / step).floor() as i64).map(|count| count as f64 * step);
-    values.map(|value| (value, format!("{value:.decimals$}"))).collect()
-}
-
+/// The red rules are the defect's ends.
 pub fn plot(plot: &Plot) -> Markup {
-    let ends: Vec<f64> = plot.length.iter().flat_map(|length| [-length / 2.0, length / 2.0]).collect();
-    drawn([plot.x_label, plot.y_label], &plot.points, &[[0.0; 2]], &[], &ends)
+    let axes = axes_around(&[&plot.points[..], &[[0.0; 2]]].concat());
+    let ends = plot.length.iter().flat_map(|length| [-length / 2.0, length / 2.0]);
+    let rule = |end: f64| Mark::Line { points: axes.vertical(end).into(), colour: RED, width: 1.0, is_dashed: true };
+    let mut marks = grid(&axes, plot.x_label, plot.y_label);
+    marks.extend(ends.map(rule));
+    marks.push(curve(&axes, &plot.points));
+    svg(&Figure { description: plot.y_label.to_owned(), size: SIZE, marks })
 }
 
 pub fn chart(chart: &Chart) -> Markup {
     let band: Vec<[f64; 2]> =
         chart.band.iter().flat_map(|[lower, upper]| lower.iter().chain(upper.iter().rev())).copied().collect();
-    drawn([chart.x_label, chart.y_label], &chart.line, &band, &band, &[])
+    let axes = axes_around(&[&chart.line[..], &band].concat());
+    let mut marks = Vec::new();
+    if !band.is_empty() {
+        marks.push(Mark::Area { points: placed(&axes, &band), colour: PALE_GREEN });
+    }
+    marks.extend(grid(&axes, chart.x_label, chart.y_label));
+    marks.push(curve(&axes, &chart.line));
+    svg(&Figure { description: chart.y_label.to_owned(), size: SIZE, marks })
 }
 
-/// The axes reach all of `line` and of `in_view`. `band` is a closed outline, and `ends` are upright rules.
-fn drawn(
-    [x_label, y_label]: [&str; 2],
-    line: &[[f64; 2]],
-    in_view: &[[f64; 2]],
-    band: &[[f64; 2]],
-    ends: &[f64],
-) -> Markup {
-    let is_finite = |point: &&[f64; 2]| (point[0] + point[1]).is_finite();
+fn finite(points: &[[f64; 2]]) -> impl Iterator<Item = [f64; 2]> {
+    points.iter().copied().filter(|[x, y]| x.is_finite() && y.is_finite())
+}
+
+fn axes_around(points: &[[f64; 2]]) -> Axes {
     let [across, up] = [0, 1].map(|axis| {
-        let range = Interval::around(line.iter().chain(in_view).filter(is_finite).map(|point| point[axis]))
-            .unwrap_or(Interval::at(0.0));
+        let range = Interval::around(finite(points).map(|point| point[axis])).unwrap_or(Interval::at(0.0));
         range.grown(0.04 * range.width() + 1e-3)
     });
-    let x = |value: f64| format!("{:.1}", LEFT + (value - across.min) / across.width() * (RIGHT - LEFT));
-    let y = |value: f64| format!("{:.1}", BOTTOM - (value - up.min) / up.width() * (BOTTOM - TOP));
-    let listed = |points: &[[f64; 2]]| -> String {
-        points.iter().filter(is_finite).map(|point| format!("{},{} ", x(point[0]), y(point[1]))).collect()
-    };
-    html! {
-        svg.plot viewBox="0 0 440 240" role="img" aria-label=(y_label) {
-            @if !band.is_empty() { polygon points=(listed(band)) {} }
-            @for (value, label) in ticks(across) {
-                line.rule x1=(x(value)) x2=(x(value)) y1=(TOP) y2=(BOTTOM) {}
-                text x=(x(value)) y=(BOTTOM + 15.0) text-anchor="middle" { (label) }
-            }
-            @for (value, label) in ticks(up) {
-                line.rule x1=(LEFT) x2=(RIGHT) y1=(y(value)) y2=(y(value)) {}
-                text x=(LEFT - 6.0) y=(y(value)) dy="4" text-anchor="end" { (label) }
-            }
-            @for &end in ends {
-                line.end x1=(x(end)) x2=(x(end)) y1=(TOP) y2=(BOTTOM) {}
-            }
-            polyline points=(listed(line)) {}
-            text x=((LEFT + RIGHT) / 2.0) y="233" text-anchor="middle" { (x_label) }
-            text transform="translate(13 105) rotate(-90)" text-anchor="middle" { (y_label) }
-        }
-    }
+    Axes { frame: FRAME, across, up }
+}
+
+fn placed(axes: &Axes, points: &[[f64; 2]]) -> Vec<[f32; 2]> {
+    finite(points).map(|point| axes.place(point)).collect()
+}
+
+fn curve(axes: &Axes, points: &[[f64; 2]]) -> Mark {
+    Mark::Line { points: placed(axes, points), colour: BLUE, width: 1.5, is_dashed: false }
+}
+
+fn grid(axes: &Axes, x_label: &str, y_label: &str) -> Vec<Mark> {
+    let below = Mark::label([FRAME.left.midpoint(FRAME.right), SIZE[1] - 6.0], x_label, 0.5);
+    let above = Mark::label([FRAME.left, FRAME.top - 10.0], y_label, 0.0);
+    axes.x_grid().chain(axes.y_grid()).chain([below, above]).collect()
 }
 
 /// The limits are the middle two thirds. A value far outside them rests at the end.

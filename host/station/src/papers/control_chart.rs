@@ -1,17 +1,13 @@
 //! A diameter's individual values and moving ranges, and what they say in words.
 
-use pitchline_documents::{AMBER, BLUE, Block, Colour, FAINT, Figure, GREEN, GREY, LETTERS, Mark, RED};
+use pitchline_documents::{AMBER, Axes, BLUE, Block, Colour, Figure, Frame, GREEN, GREY, LETTERS, Mark, RED};
 use pitchline_numerics::interval::Interval;
 use pitchline_quality::control::{CAPABLE, FEWEST, moving_ranges};
-use pitchline_reports::ticks;
 
 use crate::store::{Chart, Charts, ScanRecord};
 
 const SIZE: [f32; 2] = [480.0, 270.0];
-const LEFT: f32 = 56.0;
-const RIGHT: f32 = 470.0;
-const TOP: f32 = 40.0;
-const BOTTOM: f32 = 205.0;
+const FRAME: Frame = Frame { left: 56.0, right: 470.0, top: 40.0, bottom: 205.0 };
 /// More values than this are drawn as a line alone, with their signals.
 const MOST_DOTS: usize = 250;
 
@@ -39,7 +35,7 @@ fn shortened(text: &str, letters: usize) -> String {
 }
 
 fn legend(levels: &[Level], has_signals: bool) -> Vec<Mark> {
-    let (mut marks, mut left, row) = (Vec::new(), LEFT - 40.0, SIZE[1] - 14.0);
+    let (mut marks, mut left, row) = (Vec::new(), FRAME.left - 40.0, SIZE[1] - 14.0);
     for &Level { name, colour, is_dashed, .. } in levels.iter().filter(|level| !level.values.is_empty()) {
         marks.push(Mark::Line {
             points: vec![[left, row - 4.0], [left + 18.0, row - 4.0]],
@@ -58,16 +54,16 @@ fn legend(levels: &[Level], has_signals: bool) -> Vec<Mark> {
 }
 
 /// Upright rules part the lots, whose numbers stand above them where there is room.
-fn lots(points: &[Point], x: impl Fn(f32) -> f32) -> Vec<Mark> {
+fn lots(points: &[Point], axes: &Axes) -> Vec<Mark> {
     let (mut marks, mut first) = (Vec::new(), 0.0);
     for run in points.chunk_by(|a, b| a.scan.job.lot == b.scan.job.lot) {
-        let [from, to] = [first - 0.5, first + run.len() as f32 - 0.5].map(&x);
-        marks.extend((first > 0.0).then(|| Mark::line([from, TOP - 12.0], [from, BOTTOM], GREY)));
+        let [from, to] = [first - 0.5, first + run.len() as f64 - 0.5].map(|index| axes.x(index));
+        marks.extend((first > 0.0).then(|| Mark::line([from, FRAME.top - 12.0], [from, FRAME.bottom], GREY)));
         let letters = ((to - from) / (0.62 * LETTERS)) as usize;
         let name =
             run[0].scan.job.lot.as_ref().filter(|_| letters >= 6).map(|lot| shortened(&format!("lot {lot}"), letters));
-        marks.extend(name.map(|name| Mark::label([(from + to) / 2.0, TOP - 4.0], name, 0.5)));
-        first += run.len() as f32;
+        marks.extend(name.map(|name| Mark::label([(from + to) / 2.0, FRAME.top - 4.0], name, 0.5)));
+        first += run.len() as f64;
     }
     marks
 }
@@ -77,21 +73,18 @@ pub fn figure(title: String, points: &[Point], levels: &[Level]) -> Figure {
         points.iter().map(|point| point.value).chain(levels.iter().flat_map(|level| level.values.iter().copied()));
     let range =
         Interval::around(all).map_or(Interval::at(0.0).grown(1.0), |range| range.grown(0.06 * range.width() + 1e-4));
-    let x = |index: f32| LEFT + (index + 0.5) / points.len() as f32 * (RIGHT - LEFT);
-    let y = |value: f64| BOTTOM - ((value - range.min) / range.width()) as f32 * (BOTTOM - TOP);
-    let across = |value: f64| vec![[LEFT, y(value)], [RIGHT, y(value)]];
+    let indices = Interval { min: -0.5, max: points.len() as f64 - 0.5 };
+    let axes = Axes { frame: FRAME, across: indices, up: range };
 
-    let mut marks = vec![Mark::label([LEFT - 40.0, 15.0], &title, 0.0)];
-    for (value, label) in ticks(range) {
-        marks.push(Mark::Line { points: across(value), colour: FAINT, width: 1.0, is_dashed: false });
-        marks.push(Mark::label([LEFT - 5.0, y(value) + 4.0], label, 1.0));
-    }
-    marks.extend(lots(points, x));
+    let mut marks = vec![Mark::label([FRAME.left - 40.0, 15.0], &title, 0.0)];
+    marks.extend(axes.y_grid());
+    marks.extend(lots(points, &axes));
     for &Level { ref values, colour, is_dashed, .. } in levels {
-        marks.extend(values.iter().map(|&value| Mark::Line { points: across(value), colour, width: 1.5, is_dashed }));
+        let rule = |&value: &f64| Mark::Line { points: axes.horizontal(value).into(), colour, width: 1.5, is_dashed };
+        marks.extend(values.iter().map(rule));
     }
     let places: Vec<[f32; 2]> =
-        points.iter().enumerate().map(|(index, point)| [x(index as f32), y(point.value)]).collect();
+        points.iter().enumerate().map(|(index, point)| axes.place([index as f64, point.value])).collect();
     marks.push(Mark::Line { points: places.clone(), colour: BLUE, width: 1.0, is_dashed: false });
     for (Point { scan, value, signal }, at) in
         points.iter().zip(places).filter(|(point, _)| points.len() <= MOST_DOTS || point.signal.is_some())
@@ -110,11 +103,11 @@ pub fn figure(title: String, points: &[Point], levels: &[Level]) -> Figure {
             link,
         });
     }
-    for (point, across, anchor) in [(points.first(), LEFT, 0.0), (points.last(), RIGHT, 1.0)] {
+    for (point, across, anchor) in [(points.first(), FRAME.left, 0.0), (points.last(), FRAME.right, 1.0)] {
         marks.extend(
             point
                 .and_then(|point| point.scan.measured_at.local.get(..16))
-                .map(|time| Mark::label([across, BOTTOM + 18.0], time, anchor)),
+                .map(|time| Mark::label([across, FRAME.bottom + 18.0], time, anchor)),
         );
     }
     marks.extend(legend(levels, points.iter().any(|point| point.signal.is_some())));
