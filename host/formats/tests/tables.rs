@@ -5,7 +5,12 @@ use std::path::Path;
 
 use nalgebra::Point3;
 use pitchline_formats::{read_cloud, read_heights};
+use proptest::collection::vec;
+use proptest::prelude::{ProptestConfig, Strategy, any, prop_assert, prop_assert_eq, prop_oneof, proptest};
+use proptest::sample::{Index, select};
 use rand::prelude::*;
+
+const PCD_ENCODINGS: [&str; 3] = ["ascii", "binary", "binary_compressed"];
 
 fn with_file<T>(name: &str, bytes: &[u8], read: fn(&Path) -> anyhow::Result<T>) -> Result<T, String> {
     let folder = tempfile::tempdir().unwrap();
@@ -13,10 +18,10 @@ fn with_file<T>(name: &str, bytes: &[u8], read: fn(&Path) -> anyhow::Result<T>) 
     read(&folder.path().join(name)).map_err(|error| format!("{error:#}"))
 }
 
-fn random_points(random: &mut StdRng) -> Vec<Point3<f64>> {
-    (0..random.random_range(12..30))
-        .map(|_| Point3::from([665_187.0, -3.0, 0.0].map(|base| base + f64::from(random.random_range(0..999)) / 8.0)))
-        .collect()
+/// In eighths, which every format holds exactly.
+fn any_points() -> impl Strategy<Value = Vec<Point3<f64>>> {
+    let coordinate = |base: f64| (0..999).prop_map(move |eighths| base + f64::from(eighths) / 8.0);
+    vec([665_187.0, -3.0, 0.0].map(coordinate).prop_map(Point3::from), 12..30)
 }
 
 /// `separator` is not the decimal mark.
@@ -114,14 +119,14 @@ fn any_matrix(with_axes: bool, random: &mut StdRng) -> (Vec<u8>, Vec<f32>) {
     )
 }
 
-#[test]
-fn a_list_of_points_reads_alike_however_it_was_saved() {
-    let random = &mut StdRng::seed_from_u64(50);
-    for _ in 0..600 {
-        let points = random_points(random);
-        let bytes = any_list(&points, random);
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(600))]
+
+    #[test]
+    fn a_list_of_points_reads_alike_however_it_was_saved(points in any_points(), dialect: u64) {
+        let bytes = any_list(&points, &mut StdRng::seed_from_u64(dialect));
         let read = with_file("POINTS.CSV", &bytes, read_cloud).map(|cloud| cloud.points);
-        assert_eq!(read, Ok(points), "{}", String::from_utf8_lossy(&bytes));
+        prop_assert_eq!(read, Ok(points), "{}", String::from_utf8_lossy(&bytes));
     }
 }
 
@@ -141,34 +146,32 @@ fn named_columns_and_units_are_followed_and_a_bad_line_is_named() {
     }
 }
 
-#[test]
-fn every_encoding_of_pcd_reads_alike_and_every_cut_is_refused() {
-    let random = &mut StdRng::seed_from_u64(51);
-    for encoding in ["ascii", "binary", "binary_compressed"] {
-        let points = random_points(random);
-        let bytes = pcd(&[&points[..], &[Point3::new(f64::NAN, f64::NAN, f64::NAN)]].concat(), encoding);
-        let cloud = with_file("a.pcd", &bytes, read_cloud).unwrap();
-        assert_eq!((&cloud.points, cloud.left_out[0].0), (&points, points.len()));
-        assert!(
-            (0..bytes.len() - 1).all(|length| with_file("a.pcd", &bytes[..length], read_cloud).is_err()),
-            "{encoding}"
-        );
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(1))]
+
+    #[test]
+    fn every_encoding_of_pcd_reads_alike_and_every_cut_is_refused(points in any_points()) {
+        for encoding in PCD_ENCODINGS {
+            let bytes = pcd(&[&points[..], &[Point3::new(f64::NAN, f64::NAN, f64::NAN)]].concat(), encoding);
+            let cloud = with_file("a.pcd", &bytes, read_cloud).unwrap();
+            prop_assert_eq!((&cloud.points, cloud.left_out[0].0), (&points, points.len()));
+            let is_refused = |length: usize| with_file("a.pcd", &bytes[..length], read_cloud).is_err();
+            prop_assert!((0..bytes.len() - 1).all(is_refused), "{}", encoding);
+        }
     }
 }
 
-#[test]
-fn a_matrix_reads_alike_however_it_was_saved() {
-    let random = &mut StdRng::seed_from_u64(52);
-    for with_axes in (0..300).map(|trial| trial % 2 == 0) {
-        let (bytes, heights) = any_matrix(with_axes, random);
+proptest! {
+    #[test]
+    fn a_matrix_reads_alike_however_it_was_saved(with_axes: bool, dialect: u64) {
+        let (bytes, heights) = any_matrix(with_axes, &mut StdRng::seed_from_u64(dialect));
         let map = with_file("a.csv", &bytes, read_heights)
             .unwrap_or_else(|error| panic!("{error}: {}", String::from_utf8_lossy(&bytes)));
-        assert_eq!(map.values.map(|height| if height.is_nan() { f32::INFINITY } else { height }).values, heights);
-        assert_eq!(
-            (map.steps, map.z_step),
-            if with_axes { ([Some(0.25), Some(0.5)], Some(1.0)) } else { ([None; 2], None) }
-        );
-        assert!(with_file("a.csv", &bytes[..bytes.len() - 40], read_heights).is_err() || !with_axes);
+        let read = map.values.map(|height| if height.is_nan() { f32::INFINITY } else { height });
+        prop_assert_eq!(read.values, heights);
+        let steps = if with_axes { ([Some(0.25), Some(0.5)], Some(1.0)) } else { ([None; 2], None) };
+        prop_assert_eq!((map.steps, map.z_step), steps);
+        prop_assert!(with_file("a.csv", &bytes[..bytes.len() - 40], read_heights).is_err() || !with_axes);
     }
 }
 
@@ -185,36 +188,46 @@ fn a_float_tiff_keeps_its_heights_and_its_metric_resolution() {
     assert_eq!((format!("{:?}", map.values.values), map.steps), ("[-1.5, 0.0, NaN, 2.25]".to_owned(), [Some(0.02); 2]));
 }
 
-/// Set `FUZZ_ROUNDS` for a longer run.
-#[test]
-fn mangled_files_are_read_or_refused_by_name_and_never_panic() {
-    let random = &mut StdRng::seed_from_u64(53);
-    let ply = "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty list uchar int k\nproperty float y\nproperty float z\nelement face 1\nproperty list uchar int vertex_index\nend_header\n0 0 0 0\n1 1 5 0 0\n0 0 1 0\n3 0 1 1\n";
-    for round in 0..std::env::var("FUZZ_ROUNDS").map_or(6000, |rounds| rounds.parse().unwrap()) {
-        let points = random_points(random);
-        let (name, mut bytes) = match round % 6 {
+const PLY: &str = "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty list uchar int k\nproperty float y\nproperty float z\nelement face 1\nproperty list uchar int vertex_index\nend_header\n0 0 0 0\n1 1 5 0 0\n0 0 1 0\n3 0 1 1\n";
+
+/// A sound file of any format, with its name.
+fn any_file() -> impl Strategy<Value = (&'static str, Vec<u8>)> {
+    (0..6usize, any_points(), any::<u64>()).prop_map(|(format, points, dialect)| {
+        let random = &mut StdRng::seed_from_u64(dialect);
+        match format {
             0 => ("fuzzed.xyz", any_list(&points, random)),
             1 => ("fuzzed.map", any_matrix(random.random(), random).0),
-            2 => ("fuzzed.ply", ply.into()),
-            other => ("fuzzed.pcd", pcd(&points, ["ascii", "binary", "binary_compressed"][other - 3])),
-        };
-        for _ in 0..random.random_range(1..4) {
-            let (at, words) = (
-                random.random_range(0..bytes.len()),
-                ["4294967295", "99999999999999999999", "0", "-1", "\n", "\"", " ", "inf", ""],
-            );
-            let with = if random.random_bool(0.5) {
-                vec![random.random()]
-            } else {
-                words.choose(random).unwrap().as_bytes().to_vec()
-            };
-            bytes.splice(at..(at + random.random_range(0..3)).min(bytes.len()), with);
+            2 => ("fuzzed.ply", PLY.into()),
+            other => ("fuzzed.pcd", pcd(&points, PCD_ENCODINGS[other - 3])),
+        }
+    })
+}
+
+/// A place, how many bytes are cut out there, and what is put in.
+fn any_edit() -> impl Strategy<Value = (Index, usize, Vec<u8>)> {
+    let words = ["4294967295", "99999999999999999999", "0", "-1", "\n", "\"", " ", "inf", ""];
+    let inserted = prop_oneof![vec(any::<u8>(), 1), select(words.map(Vec::from).to_vec())];
+    (any::<Index>(), 0..3usize, inserted)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(6000))]
+
+    /// Set `PROPTEST_CASES` for a longer run.
+    #[test]
+    fn mangled_files_are_read_or_refused_by_name_and_never_panic(
+        (name, mut bytes) in any_file(),
+        edits in vec(any_edit(), 1..4),
+    ) {
+        for (place, cut, inserted) in edits {
+            let at = place.index(bytes.len());
+            bytes.splice(at..(at + cut).min(bytes.len()), inserted);
         }
         let error = if name.ends_with("map") {
             with_file(name, &bytes, read_heights).err()
         } else {
             with_file(name, &bytes, read_cloud).err()
         };
-        assert!(error.is_none_or(|error| error.contains(name)));
+        prop_assert!(error.is_none_or(|error| error.contains(name)));
     }
 }

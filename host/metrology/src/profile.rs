@@ -211,32 +211,38 @@ fn between(at: f64, [a, b, c]: [f64; 3], [first, second, third]: [f64; 3]) -> f6
 
 #[cfg(test)]
 mod tests {
-    use rand::prelude::*;
+    use proptest::prelude::*;
+    use proptest::sample::select;
 
     use super::*;
 
     const BUTTRESS: ThreadForm = ThreadForm { flank_angles: [0.12, 0.78], ..ThreadForm::SIXTY_DEGREES };
 
-    #[test]
-    fn the_distance_is_zero_on_the_surface_and_signed_off_it() {
-        let mut random = StdRng::seed_from_u64(5);
-        for _ in 0..2000 {
-            let form = *[ThreadForm::SIXTY_DEGREES, ThreadForm::TRAPEZOIDAL, BUTTRESS].choose(&mut random).unwrap();
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(2000))]
+
+        #[test]
+        fn the_distance_is_zero_on_the_surface_and_signed_off_it(
+            form in select(vec![ThreadForm::SIXTY_DEGREES, ThreadForm::TRAPEZOIDAL, BUTTRESS]),
+            flank_errors in [-0.04..0.04, -0.04..0.04],
+            crest_rounding in 0.0..0.7,
+            root_rounding in 0.0..1.0,
+            on_tooth in -0.5..0.5,
+        ) {
             let profile = Profile::new(Dimensions {
-                flank_angles: form.flank_angles.map(|angle| angle + random.random_range(-0.04..0.04)),
-                crest_rounding: random.random_range(0.0..0.7),
-                root_rounding: random.random_range(0.0..1.0),
+                flank_angles: [0, 1].map(|flank| form.flank_angles[flank] + flank_errors[flank]),
+                crest_rounding,
+                root_rounding,
                 ..Dimensions::of_form(&form, 2.0, 7.0)
             });
-            let on_tooth = random.random_range(-0.5..0.5);
             let offset = profile.offset_at(on_tooth);
             let radius = profile.radius(offset);
-            assert!((profile.on_tooth(offset) - on_tooth).abs() < 1e-9);
-            assert!(profile.distance(offset, radius).abs() < 1e-9);
-            assert!((0.0005..0.0101).contains(&profile.distance(offset, radius + 0.01)));
-            assert!((-0.0101..-0.0005).contains(&profile.distance(offset, radius - 0.01)));
-            assert!((profile.half_width(7.0) - 0.5).abs() < 1e-9);
-            assert!((profile.offset_at(0.5) - profile.offset_at(-0.5) - 2.0).abs() < 1e-9);
+            prop_assert!((profile.on_tooth(offset) - on_tooth).abs() < 1e-9);
+            prop_assert!(profile.distance(offset, radius).abs() < 1e-9);
+            prop_assert!((0.0005..0.0101).contains(&profile.distance(offset, radius + 0.01)));
+            prop_assert!((-0.0101..-0.0005).contains(&profile.distance(offset, radius - 0.01)));
+            prop_assert!((profile.half_width(7.0) - 0.5).abs() < 1e-9);
+            prop_assert!((profile.offset_at(0.5) - profile.offset_at(-0.5) - 2.0).abs() < 1e-9);
         }
     }
 }

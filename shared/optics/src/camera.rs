@@ -215,21 +215,26 @@ impl Calibration {
 
 #[cfg(test)]
 mod tests {
-    use rand::prelude::*;
+    use proptest::prelude::*;
 
     use super::*;
 
-    #[test]
-    fn a_pixels_ray_projects_back_to_it() {
-        let mut random = StdRng::seed_from_u64(1);
-        for _ in 0..200 {
-            let mut lens = Intrinsics::pinhole(640, 480, random.random_range(700.0..7000.0));
-            lens.radial[0] = random.random_range(-0.25..0.25);
-            lens.tangential = [random.random_range(-0.002..0.002), 0.001];
-            let view = Calibration::square_on(lens, Millimetres(110.0))
-                .view(Radians(random.random_range(0.0..6.0)), Millimetres(random.random_range(0.0..30.0)));
-            let pixel = Point2::new(random.random_range(0.0..640.0), random.random_range(0.0..480.0));
-            assert!((view.project(&view.ray(pixel).at(100.0)).unwrap() - pixel).norm() < 1e-3);
+    proptest! {
+        #[test]
+        fn a_pixels_ray_projects_back_to_it(
+            focal_px in 700.0..7000.0,
+            radial in -0.25..0.25,
+            tangential in -0.002..0.002,
+            angle in 0.0..6.0,
+            height in 0.0..30.0,
+            pixel in [0.0..640.0, 0.0..480.0],
+        ) {
+            let mut lens = Intrinsics::pinhole(640, 480, focal_px);
+            lens.radial[0] = radial;
+            lens.tangential = [tangential, 0.001];
+            let view = Calibration::square_on(lens, Millimetres(110.0)).view(Radians(angle), Millimetres(height));
+            let pixel = Point2::from(pixel);
+            prop_assert!((view.project(&view.ray(pixel).at(100.0)).unwrap() - pixel).norm() < 1e-3);
         }
     }
 

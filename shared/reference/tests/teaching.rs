@@ -3,6 +3,7 @@
 use image::RgbImage;
 use pitchline_imaging::intake::{Photo, encode_jpeg};
 use pitchline_reference::{Lesson, Mismatch, Reference, Sample, Unfit, teach};
+use proptest::prelude::{ProptestConfig, prop_assert, proptest};
 use rand::prelude::*;
 
 const SIDE: u32 = 320;
@@ -125,12 +126,11 @@ fn a_reference_of_format_1_opens_and_still_tells_bad_from_sound() {
 #[test]
 fn a_damaged_or_later_file_is_refused_by_name() {
     let error = |bytes: &[u8]| Reference::decode(bytes, String::new()).err().unwrap().to_string();
-    let random = &mut StdRng::seed_from_u64(1);
-    for _ in 0..20 {
-        let place = random.random_range(22..STORED.len());
+    proptest!(ProptestConfig::with_cases(20), |(place in 22..STORED.len())| {
         let mut changed = STORED.to_vec();
         changed[place] ^= 1;
-        assert!(error(&changed).contains("damaged") && error(&STORED[..place]).contains("cut short"));
-    }
+        prop_assert!(error(&changed).contains("damaged"));
+        prop_assert!(error(&STORED[..place]).contains("cut short"));
+    });
     assert!(error(b"Pitchline reference 2\n").contains("later format") && error(b"").contains("not a reference"));
 }

@@ -266,7 +266,7 @@ impl FromStr for Size {
 
 #[cfg(test)]
 mod tests {
-    use rand::prelude::*;
+    use proptest::prelude::*;
 
     use super::*;
 
@@ -347,21 +347,16 @@ mod tests {
         }
     }
 
-    #[test]
-    fn whatever_is_read_reads_the_same_from_its_own_label() {
-        let pieces = [
-            "M", "1", "2", "8", "0", "/", ".", "-", "x", " ", "½", "µ", "6g", "2A", "UNC", "LH", "#", "20", "G", "Tr",
-            "P", "NPT",
-        ];
-        let random = &mut StdRng::seed_from_u64(3);
-        let mut read = 0;
-        for _ in 0..20_000 {
-            let text: String = (0..random.random_range(1..7)).map(|_| *pieces.choose(random).unwrap()).collect();
-            if let Ok(nominal) = text.parse::<Nominal>() {
-                assert_eq!(nominal.label().parse::<Nominal>().unwrap(), nominal, "{text}");
-                read += 1;
-            }
+    proptest! {
+        // Few such texts are designations, so the test also fails if nearly all are refused.
+        #![proptest_config(ProptestConfig { cases: 40, max_global_rejects: 40_000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn whatever_is_read_reads_the_same_from_its_own_label(
+            text in r"(M|1|2|8|0|/|\.|-|x| |½|µ|6g|2A|UNC|LH|#|20|G|Tr|P|NPT){1,6}",
+        ) {
+            let nominal = text.parse::<Nominal>().map_err(|_| TestCaseError::reject("no designation"))?;
+            prop_assert_eq!(nominal.label().parse::<Nominal>().unwrap(), nominal);
         }
-        assert!(read > 20);
     }
 }
