@@ -97,7 +97,7 @@ struct Sample {
     most_misfit: f64,
 }
 
-pub struct Survey {
+pub struct Analysis {
     pub features: Vec<Feature>,
     pub chart: Chart,
     /// One for each point.
@@ -110,7 +110,7 @@ pub struct Survey {
 
 /// `None` when the cloud is too small, or is not one turned, threaded, extruded or smooth part. `faceting` is how
 /// far a mesh's flat faces may lie from the shape that they stand for, and no smaller departure counts.
-pub fn survey(points: &[Point], faceting: f64) -> Option<Survey> {
+pub fn analyse(points: &[Point], faceting: f64) -> Option<Analysis> {
     let sample = Some(thinned(points, MOST_SAMPLES)).filter(|sample| sample.len() >= FEWEST_POINTS)?;
     let neighbours = Neighbours::new(&sample);
     let shape_at = |point: &Point| {
@@ -158,7 +158,7 @@ pub fn survey(points: &[Point], faceting: f64) -> Option<Survey> {
     let (_, smallest_depth, reference) = best?;
     let deviations: Vec<Deviation> = points.par_iter().map(|point| deviation(&*reference, point)).collect();
     let anomalies = marks::anomalies(points, &deviations, spacing.max(3.0 * noise));
-    Some(Survey {
+    Some(Analysis {
         features: reference.features(),
         holes: holes::holes(points, &reference.chart(), &reference.faces(), smallest_depth),
         chart: reference.chart(),

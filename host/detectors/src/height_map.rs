@@ -1,6 +1,6 @@
 //! A profiler's height map: its flaws, and the places from which no light returned.
 
-use pitchline_heights::{Flaw, HeightMap, SMALLEST_AREA, Sign, Survey, survey};
+use pitchline_heights::{Analysis, Flaw, HeightMap, SMALLEST_AREA, Sign, analyse};
 use pitchline_imaging::float_image::FloatImage;
 use pitchline_judge::{Cause, Finding, Gap, Note, Obstacle, Reason};
 use pitchline_results::defect::{DefectName, Dimension};
@@ -15,8 +15,8 @@ const COARSEST_DEPTH: f64 = 0.1;
 /// A defect shows only against sound surface, so a map must be this many times the smallest one's area.
 const LEAST_AREA: f64 = 10.0;
 
-/// The survey's flaws are those that became findings.
-pub fn examine(map: HeightMap, luminance: Option<FloatImage>) -> (Observed, Option<Survey>) {
+/// The analysis's flaws are those that became findings.
+pub fn examine(map: HeightMap, luminance: Option<FloatImage>) -> (Observed, Option<Analysis>) {
     let mut observed = Observed::default();
     let steps = map.steps;
     observed.notes.extend(luminance.is_none().then_some(Note::NoLuminance));
@@ -25,18 +25,18 @@ pub fn examine(map: HeightMap, luminance: Option<FloatImage>) -> (Observed, Opti
         observed.coverage.hindered(Check::Shape, Obstacle::TooSmall { area_mm2 });
         return (observed, None);
     }
-    let is_smooth = |survey: &Survey| survey.smallest_depth <= COARSEST_DEPTH.max(steps.longer());
-    let Some(mut survey) = survey(map, luminance).filter(is_smooth) else {
+    let is_smooth = |analysis: &Analysis| analysis.smallest_depth <= COARSEST_DEPTH.max(steps.longer());
+    let Some(mut analysis) = analyse(map, luminance).filter(is_smooth) else {
         observed.coverage.hindered(Check::Shape, Obstacle::NoReference);
         return (observed, None);
     };
     let mut gaps = Vec::new();
-    for flaw in std::mem::take(&mut survey.flaws) {
+    for flaw in std::mem::take(&mut analysis.flaws) {
         let position = flaw.extent.centre;
-        match (flaw.sign, name(&flaw, &survey)) {
+        match (flaw.sign, name(&flaw, &analysis)) {
             (_, Some(name)) => {
-                observed.findings.0.push(finding(&flaw, name, steps.longer(), survey.smallest_depth));
-                survey.flaws.push(flaw);
+                observed.findings.0.push(finding(&flaw, name, steps.longer(), analysis.smallest_depth));
+                analysis.flaws.push(flaw);
             }
             (Sign::Luminance, None) => {
                 observed.doubts.push(Reason::doubt(Cause::Stain { area: flaw.area }).at(position))
@@ -46,18 +46,18 @@ pub fn examine(map: HeightMap, luminance: Option<FloatImage>) -> (Observed, Opti
     }
     observed.doubts.truncate(MOST_STAINS_NAMED);
     observed.coverage.ran(Check::Shape, &[Zone::Surface], &gaps);
-    let Survey { part_area, r_squared, has_platform, smallest_depth, .. } = survey;
+    let Analysis { part_area, r_squared, has_platform, smallest_depth, .. } = analysis;
     observed.notes.extend([
         Note::FittedContours { area_mm2: part_area, r_squared, has_platform },
         Note::SmallestDepth { depth_mm: smallest_depth },
         Note::SmallestArea { area_mm2: steps.fewest_cells() as f64 * steps.area() },
     ]);
-    (observed, Some(survey))
+    (observed, Some(analysis))
 }
 
 /// `None` for a flaw that may be no defect.
-fn name(flaw: &Flaw, survey: &Survey) -> Option<DefectName> {
-    let residuals = flaw.cells.iter().map(|&cell| survey.residuals[cell]).filter(|residual| !residual.is_nan());
+fn name(flaw: &Flaw, analysis: &Analysis) -> Option<DefectName> {
+    let residuals = flaw.cells.iter().map(|&cell| analysis.residuals[cell]).filter(|residual| !residual.is_nan());
     let by_shape = name_on_surface(flaw.extent.length, flaw.area, residuals.sum::<f32>() > 0.0);
     match (flaw.sign, by_shape) {
         (Sign::NoReturn | Sign::LargeGap, _) => None,

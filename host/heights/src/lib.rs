@@ -30,7 +30,7 @@ pub struct HeightMap {
     pub steps: Steps,
 }
 
-pub struct Survey {
+pub struct Analysis {
     /// From the nominal surface, and NaN off the part.
     pub residuals: FloatImage,
     pub flaws: Vec<Flaw>,
@@ -43,7 +43,7 @@ pub struct Survey {
 }
 
 /// `luminance` covers the same field at any size. `None` when no smooth part is found.
-pub fn survey(HeightMap { mut heights, steps }: HeightMap, luminance: Option<FloatImage>) -> Option<Survey> {
+pub fn analyse(HeightMap { mut heights, steps }: HeightMap, luminance: Option<FloatImage>) -> Option<Analysis> {
     let noise = strays::noise(&heights);
     heights = strays::clamped(&heights, noise);
     let part = part::extract(&mut heights, noise)?;
@@ -82,7 +82,7 @@ pub fn survey(HeightMap { mut heights, steps }: HeightMap, luminance: Option<Flo
         );
     }
     let part_area = residuals.values.iter().filter(|value| !value.is_nan()).count() as f64 * steps.area();
-    Some(Survey {
+    Some(Analysis {
         residuals,
         flaws,
         smallest_depth,

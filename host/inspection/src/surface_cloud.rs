@@ -15,18 +15,18 @@ pub fn find_anomalies(
     scale: &Scale,
     recipe: &Recipe,
 ) -> (Inspection, Vec<(f32, bool)>) {
-    let (observed, survey) = pitchline_detectors::surface_cloud::examine(points, faceting);
+    let (observed, analysis) = pitchline_detectors::surface_cloud::examine(points, faceting);
     let mut evidence = Evidence { doubts: scale.doubt().into_iter().collect(), ..Evidence::default() };
     evidence.surface = crate::gather(&mut evidence, observed);
     let judgement = judge(Specification { input: Input::SurfaceCloud, recipe }, evidence);
-    let Some(survey) = survey else {
+    let Some(analysis) = analysis else {
         return (
             Inspection { judgement, exhibits: Exhibits::default(), rebuilt: None },
             vec![(0.0, false); points.len()],
         );
     };
-    let mut scores: Vec<(f32, bool)> = survey.deviations.iter().map(|deviation| (deviation.score(), false)).collect();
-    survey.anomalies.iter().flat_map(|anomaly| &anomaly.members).for_each(|&index| scores[index].1 = true);
-    let exhibits = pitchline_exhibits::of_surface_cloud(points, &survey, &judgement);
+    let mut scores: Vec<(f32, bool)> = analysis.deviations.iter().map(|deviation| (deviation.score(), false)).collect();
+    analysis.anomalies.iter().flat_map(|anomaly| &anomaly.members).for_each(|&index| scores[index].1 = true);
+    let exhibits = pitchline_exhibits::of_surface_cloud(points, &analysis, &judgement);
     (Inspection { judgement, exhibits, rebuilt: None }, scores)
 }

@@ -30,7 +30,7 @@ pub struct Gap {
     pub offset: f64,
 }
 
-pub struct Survey {
+pub struct Gaps {
     pub gaps: Vec<Gap>,
     /// The side of the smallest square gap that is found on most of the span.
     pub smallest_gap: f64,
@@ -51,7 +51,7 @@ fn strip_edges(fit: &Fit) -> (Vec<f64>, f64) {
 }
 
 /// `places` are those whose surface is known, sound or not. Only the heights in `extent` are searched.
-pub fn survey(fit: &Fit, extent: Interval, places: &[HelicalCoordinates]) -> Survey {
+pub fn find_gaps(fit: &Fit, extent: Interval, places: &[HelicalCoordinates]) -> Gaps {
     let helicoid = &fit.helicoid;
     let pitch = helicoid.pitch();
     let (edges, strip_width) = strip_edges(fit);
@@ -82,7 +82,7 @@ pub fn survey(fit: &Fit, extent: Interval, places: &[HelicalCoordinates]) -> Sur
     let lanes = LANES.iter().flat_map(|&(count, step)| (0..STRIPS).step_by(step).map(move |first| (first, count)));
     let lanes = lanes.flat_map(|(first, count)| (0..helicoid.starts).map(move |start| (start, first, count)));
     let (gaps, areas): (Vec<Vec<Gap>>, Vec<f64>) = lanes.collect::<Vec<_>>().par_iter().map(search).unzip();
-    Survey { gaps: gaps.concat(), smallest_gap: pitchline_numerics::stats::median(areas).sqrt() * pitch }
+    Gaps { gaps: gaps.concat(), smallest_gap: pitchline_numerics::stats::median(areas).sqrt() * pitch }
 }
 
 struct Lane<'a> {

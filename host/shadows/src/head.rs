@@ -29,7 +29,7 @@ pub struct Whole {
 
 /// A point of the outline. `along` counts from the tip's end of the part towards its other one.
 #[derive(Clone, Copy)]
-struct Place {
+struct OutlinePoint {
     along: f64,
     radius: f64,
     side: usize,
@@ -39,20 +39,20 @@ pub fn measure(shadow: &Shadow, ends: &[End; 2]) -> Whole {
     let Shadow { fit, error, .. } = shadow;
     let radius = fit.helicoid.major_radius();
     let inward = -ends::tip(fit, ends).map_or(-1.0, |tip| tip.outward);
-    let place = |own: HelicalCoordinates| Place {
+    let point = |own: HelicalCoordinates| OutlinePoint {
         along: inward * own.height,
         radius: true_radius(fit, &own),
         side: usize::from(own.angle.cos() > 0.0),
     };
-    let places: Vec<Place> = shadow.abreast().map(place).collect();
+    let points: Vec<OutlinePoint> = shadow.abreast().map(point).collect();
     let middle = inward * fit.span.middle();
-    let [tip, top] = [-1.0, 1.0].map(|outward| face(&places, middle, outward, radius));
+    let [tip, top] = [-1.0, 1.0].map(|outward| face(&points, middle, outward, radius));
     // A tilted face shows as an ellipse.
     let length = |from: f64, to: f64, reach: f64| {
         let uncertainty = (2.0 * error.surface).hypot(2.0 * fit.noise).hypot(shadow.tilt() * (radius + reach));
         Stretch::between(inward * from, inward * to, uncertainty, *error)
     };
-    let head = top.and_then(|top| Head::under(&places, top, radius));
+    let head = top.and_then(|top| Head::under(&points, top, radius));
     let reach = head.as_ref().map_or(radius, |head| head.width / 2.0);
     let underside = head.as_ref().and_then(|head| head.underside);
     let width = |head: &Head| Stretch {
@@ -71,16 +71,17 @@ pub fn measure(shadow: &Shadow, ends: &[End; 2]) -> Whole {
 }
 
 /// Where the part ends, from its middle outwards. The axis may leave it through a slot, and the face lies beside that.
-fn face(places: &[Place], middle: f64, outward: f64, radius: f64) -> Option<f64> {
-    let beyond = |place: &Place| outward * (place.along - middle);
-    let on_axis = places
+fn face(points: &[OutlinePoint], middle: f64, outward: f64, radius: f64) -> Option<f64> {
+    let beyond = |point: &OutlinePoint| outward * (point.along - middle);
+    let on_axis = points
         .iter()
-        .filter(|place| place.radius < 0.2 * radius)
+        .filter(|point| point.radius < 0.2 * radius)
         .map(beyond)
         .filter(|distance| *distance > 0.0)
         .reduce(f64::min)?;
-    let is_on_face = |place: &&Place| place.radius < 0.6 * radius && (0.0..radius).contains(&(beyond(place) - on_axis));
-    Some(middle + outward * quantile(&mut places.iter().filter(is_on_face).map(beyond).collect::<Vec<_>>(), 0.75))
+    let is_on_face =
+        |point: &&OutlinePoint| point.radius < 0.6 * radius && (0.0..radius).contains(&(beyond(point) - on_axis));
+    Some(middle + outward * quantile(&mut points.iter().filter(is_on_face).map(beyond).collect::<Vec<_>>(), 0.75))
 }
 
 struct Head {
@@ -91,12 +92,12 @@ struct Head {
 }
 
 impl Head {
-    fn under(places: &[Place], top: f64, radius: f64) -> Option<Self> {
+    fn under(points: &[OutlinePoint], top: f64, radius: f64) -> Option<Self> {
         let thickness = SLICE * radius;
         let mut nearest = BTreeMap::<u32, [f64; 2]>::new();
-        for place in places.iter().filter(|place| place.along < top - thickness) {
-            let sides = nearest.entry(((top - place.along) / thickness) as u32).or_insert([f64::MAX; 2]);
-            sides[place.side] = sides[place.side].min(place.radius);
+        for point in points.iter().filter(|point| point.along < top - thickness) {
+            let sides = nearest.entry(((top - point.along) / thickness) as u32).or_insert([f64::MAX; 2]);
+            sides[point.side] = sides[point.side].min(point.radius);
         }
         let is_wide = |sides: &[f64; 2]| sides.iter().all(|side| *side > NARROWEST_HEAD * radius);
         // A dome or a slot comes first.
@@ -112,11 +113,12 @@ impl Head {
         let widest = own.iter().find(|(_, own)| *own == width)?.0;
 
         let near_last = Interval::at(top - f64::from(last + 1) * thickness).grown(0.5 * radius);
-        let is_on_underside =
-            |place: &&Place| near_last.contains(place.along) && (1.15 * radius..0.45 * width).contains(&place.radius);
+        let is_on_underside = |point: &&OutlinePoint| {
+            near_last.contains(point.along) && (1.15 * radius..0.45 * width).contains(&point.radius)
+        };
         let [left, right] = [0, 1].map(|side| {
             Spread::of(
-                places.iter().filter(is_on_underside).filter(|place| place.side == side).map(|place| place.along),
+                points.iter().filter(is_on_underside).filter(|point| point.side == side).map(|point| point.along),
             )
         });
         let is_flat = left.sigma < FLAT * radius && right.sigma < FLAT * radius;

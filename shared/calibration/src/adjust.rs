@@ -8,7 +8,7 @@ use pitchline_numerics::stats::noise;
 use rayon::prelude::*;
 
 const MOST_ITERATIONS: usize = 200;
-/// Misses beyond this many pixels, and beyond three times the usual, count less and less.
+/// Residuals beyond this many pixels, and beyond three times the usual, count less and less.
 const LEAST_REACH_PX: f64 = 0.5;
 
 #[derive(Clone)]
@@ -27,9 +27,9 @@ pub struct Adjusted {
 
 pub trait Problem: Sync {
     /// In pixels, two for each corner.
-    fn misses(&self, shared: &[f64], index: usize, block: &[f64]) -> Vec<f64>;
+    fn residuals(&self, shared: &[f64], index: usize, block: &[f64]) -> Vec<f64>;
 
-    /// How firmly a shared unknown is held near zero, in pixels of miss for each of its units.
+    /// How firmly a shared unknown is held near zero, in pixels of residual for each of its units.
     fn restraint(&self, _unknown: usize) -> f64 {
         0.0
     }
@@ -40,13 +40,13 @@ type Normal = (DMatrix<f64>, DVector<f64>);
 
 fn linearise(problem: &impl Problem, shared: &[f64], index: usize, block: &[f64], reach: f64) -> Normal {
     let all = [shared, block].concat();
-    let misses = |all: &[f64]| DVector::from(problem.misses(&all[..shared.len()], index, &all[shared.len()..]));
-    let here = misses(&all);
-    let roots = here.map(|miss| (1.0 + (miss / reach).powi(2)).sqrt().recip());
+    let residuals = |all: &[f64]| DVector::from(problem.residuals(&all[..shared.len()], index, &all[shared.len()..]));
+    let here = residuals(&all);
+    let roots = here.map(|residual| (1.0 + (residual / reach).powi(2)).sqrt().recip());
     let column = |unknown: usize| {
         let (mut moved, step) = (all.clone(), 1e-7 * all[unknown].abs().max(1.0));
         moved[unknown] += step;
-        ((misses(&moved) - &here) / step).component_mul(&roots)
+        ((residuals(&moved) - &here) / step).component_mul(&roots)
     };
     let jacobian = DMatrix::from_columns(&(0..all.len()).map(column).collect::<Vec<_>>());
     (jacobian.tr_mul(&jacobian), -jacobian.tr_mul(&here.component_mul(&roots)))
@@ -78,17 +78,18 @@ fn step(problem: &impl Problem, from: &Unknowns, normals: &[Normal], damping: f6
 
 /// `None` when the corners do not decide the unknowns.
 pub fn adjust(problem: &impl Problem, mut unknowns: Unknowns) -> Option<Adjusted> {
-    let all_misses = |Unknowns { shared, blocks }: &Unknowns| -> Vec<f64> {
-        blocks.iter().enumerate().flat_map(|(index, block)| problem.misses(shared, index, block)).collect()
+    let all_residuals = |Unknowns { shared, blocks }: &Unknowns| -> Vec<f64> {
+        blocks.iter().enumerate().flat_map(|(index, block)| problem.residuals(shared, index, block)).collect()
     };
     let (mut damping, mut normals) = (1e-3, Vec::new());
     for _ in 0..MOST_ITERATIONS {
-        let reach = (3.0 * noise(all_misses(&unknowns))).max(LEAST_REACH_PX);
+        let reach = (3.0 * noise(all_residuals(&unknowns))).max(LEAST_REACH_PX);
         let cost = |unknowns: &Unknowns| {
             let held =
                 unknowns.shared.iter().enumerate().map(|(index, value)| (value * problem.restraint(index)).powi(2));
-            let missed = all_misses(unknowns).into_iter().map(|miss| reach * reach * (miss / reach).powi(2).ln_1p());
-            held.chain(missed).sum::<f64>()
+            let robust =
+                all_residuals(unknowns).into_iter().map(|residual| reach * reach * (residual / reach).powi(2).ln_1p());
+            held.chain(robust).sum::<f64>()
         };
         let (before, blocks) = (cost(&unknowns), unknowns.blocks.par_iter().enumerate());
         normals = blocks.map(|(index, block)| linearise(problem, &unknowns.shared, index, block, reach)).collect();
@@ -104,8 +105,8 @@ pub fn adjust(problem: &impl Problem, mut unknowns: Unknowns) -> Option<Adjusted
             break;
         }
     }
-    let misses = all_misses(&unknowns);
-    let variance = misses.iter().map(|miss| miss * miss).sum::<f64>() / misses.len() as f64;
+    let residuals = all_residuals(&unknowns);
+    let variance = residuals.iter().map(|residual| residual * residual).sum::<f64>() / residuals.len() as f64;
     let sigmas =
         step(problem, &unknowns, &normals, 0.0)?.1.diagonal().iter().map(|each| (each * variance).sqrt()).collect();
     variance.is_finite().then(|| Adjusted { unknowns, sigmas, residual_px: (2.0 * variance).sqrt() })

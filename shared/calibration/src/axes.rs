@@ -63,13 +63,13 @@ impl Tracks<'_> {
 }
 
 impl Problem for Tracks<'_> {
-    fn misses(&self, shared: &[f64], corner: usize, place: &[f64]) -> Vec<f64> {
+    fn residuals(&self, shared: &[f64], corner: usize, place: &[f64]) -> Vec<f64> {
         let calibration = self.calibration(shared);
-        let miss = |(sighting, seen): &(&Sighting, Point2<f64>)| {
+        let residual = |(sighting, seen): &(&Sighting, Point2<f64>)| {
             let point = calibration.view(sighting.angle, sighting.height).world_to_camera * Point3::from_slice(place);
             <[f64; 2]>::from(calibration.lens.pixel(point.coords.xy() / point.z) - seen)
         };
-        self.tracks[corner].iter().flat_map(miss).collect()
+        self.tracks[corner].iter().flat_map(residual).collect()
     }
 
     /// A narrow view hardly shows the lens's centre.

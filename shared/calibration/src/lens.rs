@@ -33,14 +33,14 @@ impl Photos<'_> {
 }
 
 impl Problem for Photos<'_> {
-    fn misses(&self, shared: &[f64], photo: usize, pose: &[f64]) -> Vec<f64> {
+    fn residuals(&self, shared: &[f64], photo: usize, pose: &[f64]) -> Vec<f64> {
         let lens = self.lens(shared);
         let pose = Isometry3::new(Vector3::from_row_slice(&pose[..3]), Vector3::from_row_slice(&pose[3..]));
-        let miss = |(&[column, row], seen): (&[i32; 2], &Point2<f64>)| {
+        let residual = |(&[column, row], seen): (&[i32; 2], &Point2<f64>)| {
             let point = pose * Point3::new(column.into(), row.into(), 0.0);
             <[f64; 2]>::from(lens.pixel(point.coords.xy() / point.z) - seen)
         };
-        self.grids[photo].iter().flat_map(miss).collect()
+        self.grids[photo].iter().flat_map(residual).collect()
     }
 }
 

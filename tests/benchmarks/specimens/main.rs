@@ -6,8 +6,8 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use clap::Parser;
 use image::{GrayImage, ImageBuffer, Luma};
+use pitchline_anomalies::analyse;
 use pitchline_anomalies::csad::{Stages, scores};
-use pitchline_anomalies::survey;
 use pitchline_clouds::cluster::dbscan;
 use pitchline_clouds::neighbours::Neighbours;
 use pitchline_clouds::{normals, sor};
@@ -99,7 +99,7 @@ fn ablation() -> Result<()> {
         let random = &mut StdRng::seed_from_u64(seed);
         let scanned = Specimen { arc: 0.5, points: 100_000, noise: 0.001, ..specimen(Body::Shaft, Some(true), random) }
             .scan(random);
-        let chart = survey(&scanned.points, 0.0).context("no reference")?.chart;
+        let chart = analyse(&scanned.points, 0.0).context("no reference")?.chart;
         for (row, sums) in sums.iter_mut().enumerate() {
             let stages = Stages { outlier_profile_removal: row % 2 == 1, component_segmentation: row >= 2 };
             let all: Vec<f64> = match row {

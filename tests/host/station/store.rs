@@ -158,7 +158,7 @@ fn the_history_is_searched_by_each_field_and_odd_text_is_only_text() {
 }
 
 #[test]
-fn a_result_that_strays_from_its_parts_history_is_flagged() {
+fn a_result_that_is_out_of_control_is_flagged() {
     let host = Host::start("");
     let rig = host.pair("A");
     let send = |serial: &str| rig.send(&as_part(&SOUND_SCAN, "stud", serial), |_| {}).unwrap();

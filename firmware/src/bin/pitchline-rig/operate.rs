@@ -11,13 +11,13 @@ use pitchline_rig::service::{Connection, Request, Service, Task};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use crate::follow::follow;
-use crate::options::{Command, Place};
+use crate::options::{Command, Paths};
 use crate::preview::Viewer;
 use crate::{PAIRING, accept, drivers, support};
 
 const CONFIG: &str = "/etc/pitchline/rig.toml";
 
-impl Place {
+impl Paths {
     pub fn config_path(&self) -> &Path {
         self.config.as_deref().unwrap_or(CONFIG.as_ref())
     }
@@ -65,50 +65,50 @@ impl Place {
 
 /// Returns the exit status.
 pub fn run(command: Command) -> Result<u8> {
-    let (place, request) = match command {
-        Command::Run { job, logging, place } => {
+    let (paths, request) = match command {
+        Command::Run { job, logging, paths } => {
             logging.start();
-            let (assignment, mut service) = (job.assignment()?, place.start()?);
+            let (assignment, mut service) = (job.assignment()?, paths.start()?);
             if assignment != Assignment::default() {
                 let request = Request::Assign(assignment);
                 follow(service.ask(&request)?, None)?;
             }
-            service.listen(&place.socket)?;
+            service.listen(&paths.socket)?;
             log::info!("Ready: press the button");
             return service.run().and_then(|()| service.stop()).map(|()| 0);
         }
-        Command::Rest(place) => return drivers::rest(place.config()?).map(|()| 0),
-        Command::Pair { code, host, place } => {
+        Command::Rest(paths) => return drivers::rest(paths.config()?).map(|()| 0),
+        Command::Pair { code, host, paths } => {
             let request = Request::Pair { code: code.clone(), host: host.clone() };
-            if let Some(connection) = place.connect(&request)? {
+            if let Some(connection) = paths.connect(&request)? {
                 return follow(connection, None);
             }
             let host_client = HostClient::pair(host, &code)?;
-            host_client.save(&place.pairing())?;
+            host_client.save(&paths.pairing())?;
             say(&format!("Paired with {host_client}"));
             return Ok(0);
         }
-        Command::Preview { options, place } => {
+        Command::Preview { options, paths } => {
             let (viewer, request) = Viewer::new(options)?;
-            return place.ask(&request, Some(viewer));
+            return paths.ask(&request, Some(viewer));
         }
-        Command::Accept { options, place } => {
-            let own = place.connect(&Request::Status)?.is_none().then(|| place.start()).transpose()?;
+        Command::Accept { options, paths } => {
+            let own = paths.connect(&Request::Status)?.is_none().then(|| paths.start()).transpose()?;
             return accept::run(&options, &|request| match &own {
                 Some(service) => service.ask(request),
-                None => place.connect(request)?.context("the rig's service has stopped"),
+                None => paths.connect(request)?.context("the rig's service has stopped"),
             });
         }
-        Command::Support { out, place } => return support::run(&out, &place).map(|()| 0),
-        Command::Calibrate { pins, photos, place } => match pins[..] {
-            [small, large] => (place, Request::Do(Task::Calibrate { pins_mm: [small, large] })),
+        Command::Support { out, paths } => return support::run(&out, &paths).map(|()| 0),
+        Command::Calibrate { pins, photos, paths } => match pins[..] {
+            [small, large] => (paths, Request::Do(Task::Calibrate { pins_mm: [small, large] })),
             _ => return crate::lens::run(&photos).map(|()| 0),
         },
-        Command::Scan { job, place } => (place, Request::Do(Task::Scan(job.assignment()?))),
-        Command::Job { job, place, .. } => (place, Request::Assign(job.assignment()?)),
-        Command::Status(place) => (place, Request::Status),
-        Command::Doctor(place) => (place, Request::Do(Task::Doctor)),
-        Command::Check { pin, place } => (place, Request::Do(Task::Check { pin_mm: pin })),
+        Command::Scan { job, paths } => (paths, Request::Do(Task::Scan(job.assignment()?))),
+        Command::Job { job, paths, .. } => (paths, Request::Assign(job.assignment()?)),
+        Command::Status(paths) => (paths, Request::Status),
+        Command::Doctor(paths) => (paths, Request::Do(Task::Doctor)),
+        Command::Check { pin, paths } => (paths, Request::Do(Task::Check { pin_mm: pin })),
     };
-    place.ask(&request, None)
+    paths.ask(&request, None)
 }

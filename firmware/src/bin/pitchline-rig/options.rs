@@ -20,7 +20,7 @@ pub enum Command {
         #[command(flatten)]
         logging: logging::Options,
         #[command(flatten)]
-        place: Place,
+        paths: Paths,
     },
     /// Scans the part once and exits with its verdict. The options change the current job for this scan only.
     #[command(after_help = "Example: pitchline-rig scan --serial A-1041")]
@@ -28,7 +28,7 @@ pub enum Command {
         #[command(flatten)]
         job: JobOptions,
         #[command(flatten)]
-        place: Place,
+        paths: Paths,
     },
     /// Replaces the job that governs and numbers scans. It lasts over a reboot.
     #[command(after_help = "Example: pitchline-rig job --part 4711 --lot 23 --operator \"night shift\" --thread M8-6g")]
@@ -39,19 +39,19 @@ pub enum Command {
         #[arg(long, conflicts_with = "JobOptions", required_unless_present = "JobOptions")]
         clear: bool,
         #[command(flatten)]
-        place: Place,
+        paths: Paths,
     },
     /// Shows what the rig is doing, its job, its calibration and its link. Exits with 1 if it can pass no part.
-    Status(Place),
+    Status(Paths),
     /// Tries each device, with a part in the chuck, and says how to mend what is wrong. The motors move.
-    Doctor(Place),
+    Doctor(Paths),
     /// Shows the camera's picture with a sharpness figure. Turn the lens until that is highest.
     #[command(after_help = "Example: pitchline-rig preview --back --height 10")]
     Preview {
         #[command(flatten)]
         options: preview::Options,
         #[command(flatten)]
-        place: Place,
+        paths: Paths,
     },
     /// Calibrates the rig with the printed target and two gauge pins. Given photos, prints only their lens.
     #[command(after_help = "Example: pitchline-rig calibrate --pins 4.000 12.000")]
@@ -63,7 +63,7 @@ pub enum Command {
         #[arg(value_name = "PHOTO", conflicts_with = "pins")]
         photos: Vec<PathBuf>,
         #[command(flatten)]
-        place: Place,
+        paths: Paths,
     },
     /// Checks the calibration against a gauge pin. Exits with 1 if it is out.
     #[command(after_help = "Example: pitchline-rig check --pin 12.000")]
@@ -72,7 +72,7 @@ pub enum Command {
         #[arg(long, value_name = "MM")]
         pin: Option<f64>,
         #[command(flatten)]
-        place: Place,
+        paths: Paths,
     },
     /// Takes a new rig through doctor, focus, exposure, calibration, a pin check and repeated scans, and writes a report.
     #[command(after_help = "Example: pitchline-rig accept --pins 4.000 12.000 --out acceptance.txt")]
@@ -80,7 +80,7 @@ pub enum Command {
         #[command(flatten)]
         options: accept::Options,
         #[command(flatten)]
-        place: Place,
+        paths: Paths,
     },
     /// Gathers what is needed to report a fault into one text file. The rig's secret is left out.
     #[command(after_help = "Example: sudo pitchline-rig support --out support.txt")]
@@ -89,7 +89,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
         #[command(flatten)]
-        place: Place,
+        paths: Paths,
     },
     /// Pairs this rig with a host, by the code that `pitchline pair NAME` prints there.
     #[command(after_help = "Example: pitchline-rig pair 1234-5678")]
@@ -100,11 +100,11 @@ pub enum Command {
         #[arg(long)]
         host: Option<String>,
         #[command(flatten)]
-        place: Place,
+        paths: Paths,
     },
     /// Turns the motors, lights and lamps off, after a service that was killed.
     #[command(hide = true)]
-    Rest(Place),
+    Rest(Paths),
 }
 
 #[derive(Args)]
@@ -139,7 +139,7 @@ impl JobOptions {
 
 #[derive(Args)]
 #[command(next_help_heading = "Where the rig's files are")]
-pub struct Place {
+pub struct Paths {
     /// The service's socket.
     #[arg(long, value_name = "FILE", default_value = "/run/pitchline/rig.sock")]
     pub socket: PathBuf,

@@ -9,7 +9,7 @@ use pitchline_files as files;
 use pitchline_rig::host_client::HostClient;
 use pitchline_rig::service::{Connection, Reply, Request};
 
-use crate::options::Place;
+use crate::options::Paths;
 
 const SYSTEM_FILES: [&str; 3] = ["/proc/device-tree/model", "/etc/os-release", "/boot/firmware/config.txt"];
 /// None of them moves the rig or takes its camera.
@@ -26,29 +26,29 @@ fn output_of(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
 }
 
-fn status(place: &Place) -> Result<String> {
-    match Connection::open(&place.socket, &Request::Status)?.context("the service is not running")?.hear()? {
+fn status(paths: &Paths) -> Result<String> {
+    match Connection::open(&paths.socket, &Request::Status)?.context("the service is not running")?.hear()? {
         Reply::Done { text, .. } => Ok(text),
         other => bail!("{other:?}"),
     }
 }
 
 /// Only names leave the pairing file. Even an error's cause is dropped, since it may quote the file.
-fn pairing(place: &Place) -> Result<String> {
-    let client = HostClient::load(&place.pairing(), None);
-    let client = client.map_err(|_| anyhow!("{} is missing, damaged or not readable", place.pairing().display()))?;
+fn pairing(paths: &Paths) -> Result<String> {
+    let client = HostClient::load(&paths.pairing(), None);
+    let client = client.map_err(|_| anyhow!("{} is missing, damaged or not readable", paths.pairing().display()))?;
     Ok(format!("{client}, at {}", client.host.as_deref().unwrap_or("the address that mDNS gives")))
 }
 
-fn sections(place: &Place) -> Vec<(String, Result<String>)> {
+fn sections(paths: &Paths) -> Vec<(String, Result<String>)> {
     let file = |path: &Path| (path.display().to_string(), files::read_text(path));
     let mut sections = vec![
         ("Program".to_owned(), Ok(format!("pitchline-rig {}", env!("CARGO_PKG_VERSION")))),
-        ("Status".to_owned(), status(place)),
-        ("Pairing".to_owned(), pairing(place)),
-        file(place.config_path()),
+        ("Status".to_owned(), status(paths)),
+        ("Pairing".to_owned(), pairing(paths)),
+        file(paths.config_path()),
     ];
-    match place.config() {
+    match paths.config() {
         Ok(config) => {
             sections.extend(["job.json", "calibration.json"].map(|name| file(&config.state.join(name))));
             sections.push(("Spool".to_owned(), output_of(Command::new("ls").args(["-l", "--"]).arg(&config.spool))));
@@ -66,13 +66,13 @@ fn sections(place: &Place) -> Vec<(String, Result<String>)> {
     sections
 }
 
-pub fn run(out: &Path, place: &Place) -> Result<()> {
+pub fn run(out: &Path, paths: &Paths) -> Result<()> {
     crate::require_new(out)?;
     let section = |(title, text): (String, Result<String>)| {
         let text = text.unwrap_or_else(|error| format!("Not available: {error:#}"));
         format!("==== {title}\n{}\n\n", text.replace('\0', "").trim_end())
     };
-    files::write(out, sections(place).into_iter().map(section).collect::<String>().as_bytes())?;
+    files::write(out, sections(paths).into_iter().map(section).collect::<String>().as_bytes())?;
     say(&format!("Wrote {}. It names your parts, lots and operators, so read it before you send it", out.display()));
     Ok(())
 }

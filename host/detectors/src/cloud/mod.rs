@@ -79,8 +79,8 @@ pub fn examine(cloud: &[Point], fit: &Fit, density_is_measured: bool) -> (Observ
     // A point that is neither sound nor part of a defect shows nothing, so what was dropped as noise leaves a gap.
     let known: Vec<HelicalCoordinates> = those(&surface.places, &is_known);
     let evaluated = gaps::evaluated(fit, &surface.ends, &known);
-    let survey = coverage::survey(fit, evaluated, &known);
-    let gaps = gaps::joined(fit, &survey.gaps);
+    let unseen = coverage::find_gaps(fit, evaluated, &known);
+    let gaps = gaps::joined(fit, &unseen.gaps);
     for check in [Check::Shape, Check::Cracks] {
         observed.coverage.ran(check, &Zone::THREAD, &gaps);
         if fit.smallest_depth() > COARSEST_DEPTH * fit.helicoid.pitch() {
@@ -88,7 +88,7 @@ pub fn examine(cloud: &[Point], fit: &Fit, density_is_measured: bool) -> (Observ
         }
     }
     observed.notes.push(Note::SmallestDepth { depth_mm: fit.smallest_depth() });
-    observed.notes.push(Note::SmallestGap { length_mm: survey.smallest_gap });
+    observed.notes.push(Note::SmallestGap { length_mm: unseen.smallest_gap });
     let error = MeasurementError { surface: surface_error, blur: 0.0, scale: SCALE_UNCERTAINTY, is_one_view: false };
     let Surface { ends, places, .. } = surface;
     let body = findings::of_body(fit, &ends, &places, error);

@@ -47,7 +47,7 @@ pub fn csv(store: &Store, filter: &Filter, on_progress: OnProgress) -> Result<Ve
             decided.map(|entry| entry.who.clone()),
             decided.map(|entry| entry.why.clone()),
             Some(scan.calibration_in_doubt.to_string()),
-            Some(scan.strays.to_string()),
+            Some(scan.is_out_of_control.to_string()),
             thread.and_then(|thread| thread.designation.clone()),
             scan.held_to,
             Some(measured.defects.len().to_string()),

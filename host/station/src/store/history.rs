@@ -59,7 +59,8 @@ pub struct ScanRecord {
     pub pitch_diameter_mm: Option<f64>,
     pub major_diameter_mm: Option<f64>,
     pub has_valid_sizes: bool,
-    pub strays: bool,
+    #[serde(rename = "strays")]
+    pub is_out_of_control: bool,
     pub superseded_by: Option<i64>,
     pub study: Option<i64>,
 }
@@ -82,7 +83,7 @@ impl ScanRecord {
             self.disposition.as_ref().map(|entry| format!("Measured as {measured}. Decided {}", entry.in_words())),
             self.reinspection.as_ref().map(|entry| format!("Inspected again {}", entry.in_words())),
             self.calibration_in_doubt.then(|| format!("Measured as {measured} on a rig whose calibration is in doubt")),
-            self.strays.then(|| "Out of control for its part number".to_owned()),
+            self.is_out_of_control.then(|| "Out of control for its part number".to_owned()),
             self.superseded_by.map(|later| format!("Superseded by {}", scan_name(later))),
             self.study.map(|study| format!("A reading of study {study}")),
         ];
@@ -145,7 +146,7 @@ fn read(row: &Row) -> Result<(ScanRecord, [Option<i64>; 2])> {
         pitch_diameter_mm: row.get("pitch_diameter")?,
         major_diameter_mm: row.get("major_diameter")?,
         has_valid_sizes: row.get("has_valid_sizes")? && !row.get("calibration_in_doubt")?,
-        strays: row.get("strays")?,
+        is_out_of_control: row.get("strays")?,
         superseded_by: row.get("superseded_by")?,
         study: row.get("study")?,
     };

@@ -41,7 +41,8 @@ pub struct ResultRecord {
     pub measurement: Measurement,
     pub reinspection: Option<Entry>,
     /// The latest disposition that was made on this result.
-    pub settlement: Option<Settlement>,
+    #[serde(rename = "settlement")]
+    pub disposition: Option<Disposition>,
 }
 
 impl ResultRecord {
@@ -52,7 +53,7 @@ impl ResultRecord {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Settlement {
+pub struct Disposition {
     pub verdict: String,
     pub name: String,
     pub reason: String,
@@ -177,19 +178,19 @@ impl Store {
                 program: row.get("program")?,
                 measurement: serde_json::from_str(row.get_ref("measurement")?.as_str()?)?,
                 reinspection: None,
-                settlement: None,
+                disposition: None,
             };
             Ok((result, row.get("request")?))
         })?;
         let with_entries = |(result, request): (ResultRecord, Option<i64>)| {
             let decided = self.entries("scan = ? AND result = ? ORDER BY id", [result.scan, result.id])?.pop();
-            let settlement = decided.map(|entry| Settlement {
+            let disposition = decided.map(|entry| Disposition {
                 verdict: entry.what,
                 name: entry.who,
                 reason: entry.why,
                 at: entry.at,
             });
-            Ok(ResultRecord { reinspection: self.entry(request)?, settlement, ..result })
+            Ok(ResultRecord { reinspection: self.entry(request)?, disposition, ..result })
         };
         results.into_iter().map(with_entries).collect()
     }
