@@ -1,7 +1,5 @@
 //! Finds the threads in a cloud, in any pose and among clutter.
 
-use std::f64::consts::{PI, TAU};
-
 use nalgebra::IsometryMatrix3;
 use pitchline_clouds::motion::{Facet, Screw};
 use pitchline_clouds::neighbours::Neighbours;

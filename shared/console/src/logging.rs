@@ -67,7 +67,7 @@ impl Log for Logger {
 }
 
 fn timed_line(level: Level, message: &str) -> String {
-    let time = jiff::Zoned::now().strftime("%F %T");
+    let time = jiff::ZonedDateTime::now().strftime("%F %T");
     format!("{time} {level:<5} {}", as_one_line(message))
 }
 

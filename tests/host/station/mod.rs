@@ -5,6 +5,7 @@ mod audit;
 mod browser;
 mod library;
 mod link;
+mod logging;
 mod lots;
 mod plant;
 mod soak;
