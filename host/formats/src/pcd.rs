@@ -1,4 +1,6 @@
 //! PCL's point cloud files: ASCII, binary and compressed. Every size is held against the file before it is used.
+//!
+//! pcd-rs 0.13 trusts the sizes in a compressed file, and indexes beyond data that is shorter than its header claims.
 
 use anyhow::{Context, Result, bail, ensure};
 use nalgebra::Point3;

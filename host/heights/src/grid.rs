@@ -59,6 +59,7 @@ pub fn around(plane: &FloatImage, (x, y): Cell, reach: usize) -> impl Iterator<I
 }
 
 /// The level that best splits values in two (Otsu 1979).
+/// imageproc's takes 8-bit pictures only, and one wild height would squeeze the rest into a few of those levels.
 pub fn otsu(mut values: Vec<f32>) -> Option<f32> {
     values.sort_unstable_by(f32::total_cmp);
     let (count, total, mut below) = (values.len() as f64, values.iter().copied().map(f64::from).sum::<f64>(), 0.0);

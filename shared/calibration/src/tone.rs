@@ -14,6 +14,7 @@ const CLIPPED: f32 = 248.0;
 const DIMMEST_WHITE: f32 = 170.0;
 const FEWEST_LEVELS: usize = 5;
 /// Between black and the dimmest light, where no power can be measured, the light is taken to follow this one.
+/// It is a guess at the camera's own curve, which need not be sRGB.
 const GAMMA: f32 = 2.2;
 
 /// Of the target's white squares in the middle of a picture, from 0 to 255.

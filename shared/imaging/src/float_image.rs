@@ -85,6 +85,7 @@ impl FloatImage {
     }
 
     /// Gaussian blur; a sigma of zero leaves that direction alone.
+    /// `image`'s blur is several times slower on a frame. libblur's is quick, but would add 45 s to the first build.
     pub fn blurred(&self, sigma_x: f32, sigma_y: f32) -> Self {
         self.convolved(&gaussian(sigma_x), &gaussian(sigma_y))
     }
@@ -121,6 +122,7 @@ impl FloatImage {
     }
 
     /// The same patches, each as rows and the columns that it covers there.
+    /// imageproc's labelling would take a thresholded copy, and return a picture of labels to be sorted into patches.
     pub fn runs_above(&self, threshold: f32) -> Vec<Vec<(usize, Range<usize>)>> {
         fn root(parents: &mut [usize], mut run: usize) -> usize {
             while parents[run] != run {
