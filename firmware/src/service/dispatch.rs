@@ -86,7 +86,7 @@ fn fetch_verdict(service: &ServiceState, host_client: &HostClient, number: u64, 
         match host_client.verdict(scan, is_wanted) {
             Ok(None) => {}
             Ok(Some(measurement)) => {
-                log::info!("{name}: {}", measurement.verdict.label());
+                log::info!("The host's verdict on {name}: {}", measurement.verdict.label());
                 service.state().conclude(number, Ok(measurement));
             }
             Err(error) if error.is::<Cut>() => {

@@ -22,7 +22,7 @@ enum Detail {
 #[derive(Args)]
 #[group(id = "logging")]
 pub struct Options {
-    /// How much the log on standard error says.
+    /// How much a running station or rig logs, on standard error.
     #[arg(long, value_name = "LEVEL", env = "PITCHLINE_LOG", default_value = "info", ignore_case = true)]
     log_level: Detail,
 }

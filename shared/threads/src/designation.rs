@@ -266,7 +266,9 @@ impl FromStr for Size {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
     use proptest::prelude::*;
+    use proptest::sample::select;
 
     use super::*;
 
@@ -347,14 +349,18 @@ mod tests {
         }
     }
 
+    const PIECES: [&str; 22] = [
+        "M", "1", "2", "8", "0", "/", ".", "-", "x", " ", "½", "µ", "6g", "2A", "UNC", "LH", "#", "20", "G", "Tr", "P",
+        "NPT",
+    ];
+
     proptest! {
         // Few such texts are designations, so the test also fails if nearly all are refused.
-        #![proptest_config(ProptestConfig { cases: 40, max_global_rejects: 40_000, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { cases: 200, max_global_rejects: 200_000, ..ProptestConfig::default() })]
 
         #[test]
-        fn whatever_is_read_reads_the_same_from_its_own_label(
-            text in r"(M|1|2|8|0|/|\.|-|x| |½|µ|6g|2A|UNC|LH|#|20|G|Tr|P|NPT){1,6}",
-        ) {
+        fn whatever_is_read_reads_the_same_from_its_own_label(pieces in vec(select(&PIECES[..]), 1..7)) {
+            let text = pieces.concat();
             let nominal = text.parse::<Nominal>().map_err(|_| TestCaseError::reject("no designation"))?;
             prop_assert_eq!(nominal.label().parse::<Nominal>().unwrap(), nominal);
         }
