@@ -9,7 +9,7 @@ use pitchline_calibration::axes::{self, AxesFit, Sighting};
 use pitchline_calibration::pins::{self, Pin};
 use pitchline_calibration::{target, tone};
 use pitchline_devices::{Board, CameraSettings};
-use pitchline_imaging::frame::Light;
+use pitchline_imaging::frame::{Light, decode_all};
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::units::{Millimetres, Radians};
 use pitchline_optics::tone::Tone;
@@ -208,6 +208,8 @@ pub struct PinPhotos {
 impl PinPhotos {
     /// The frames are read just as the host reads a scan's.
     pub fn measure(&self) -> Result<Pin> {
-        pins::measure(&self.recording.decode(Path::new(""))?.frames, self.stated_mm, self.heights)
+        let scan = self.recording.clone().into_scan(Path::new(""));
+        let frames = decode_all(&Vec::from_iter(&scan.frames), |frame| frame)?;
+        pins::measure(&frames, self.stated_mm, self.heights)
     }
 }

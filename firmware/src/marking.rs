@@ -27,7 +27,8 @@ pub fn while_scanning<T>(
                 let mut series = Series::new(detector);
                 for (index, record, calibration, file) in frames {
                     let frame = record
-                        .decode(&calibration, &file, Path::new(""))
+                        .with_file(&calibration, file, Path::new(""))
+                        .decode()
                         .context("the camera delivered a frame that cannot be used");
                     report.send(frame.and_then(|frame| series.search(index, &frame))).ok();
                 }

@@ -49,7 +49,7 @@ fn boxes(finding: &Finding, helicoid: &Helicoid, viewers: &[Viewer]) -> Vec<(Str
             PixelBox::around(outline.iter().filter_map(|point| Some(view.project(point)?.cast::<f32>().into())))?
                 .grown((MARGIN * helicoid.pitch() / view.pixel_size_at(&finding.position())) as f32)
                 .intersection(&[0.0, 0.0, lens.width as f32, lens.height as f32].into());
-        (bounds.area() > 0.0).then(|| (frame.name.clone(), bounds))
+        (bounds.area() > 0.0).then(|| (frame.name.clone(), frame.box_in_file(bounds)))
     };
     viewers.iter().filter(|viewer| viewer.obliquity(centre.angle).abs() < MOST_OBLIQUE).filter_map(in_frame).collect()
 }

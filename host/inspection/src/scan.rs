@@ -3,7 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
-use pitchline_detectors::photos::{self, Circumstances};
+use pitchline_detectors::photos::{self, Circumstances, Decoded, LargeFrames};
 use pitchline_exhibits::Exhibits;
 use pitchline_judge::{Cause, Evidence, Input, Note, Reason, Specification, judge};
 use pitchline_metrology::fit::Fit;
@@ -38,7 +38,7 @@ fn doubts_about(scan: &Scan, standing: PinStanding) -> Vec<Reason> {
         PinStanding::Good | PinStanding::Unknown => None,
     };
     let of_rig = scan.assurance.faults.iter().map(|fault| Reason::void(Cause::RigFault(fault.clone())));
-    of_rig.chain(photos::altered_frames(&scan.frames)).chain(about_check.map(Reason::doubt)).collect()
+    of_rig.chain(about_check.map(Reason::doubt)).collect()
 }
 
 fn doubt_about_look(compared: &ComparedScan) -> Option<Reason> {
@@ -63,19 +63,23 @@ pub fn inspect(
     // Its network gets ready while the thread is fitted and laid out.
     let detector = scan.image_sets.is_none().then(|| Detector::load(None)).transpose()?;
     on_step("Fitting the thread to its outlines");
-    let outlines = photos::fit_outlines(&scan.frames);
+    // A reference that was taught from single photos may go by the part's size in pixels.
+    let is_from_photos = reference.is_some_and(|reference| reference.surface().is_none());
+    let large_frames = if is_from_photos { LargeFrames::Whole } else { LargeFrames::Reduced };
+    let Decoded { threads: outlines, front, alteration } = photos::decode(&scan.frames, large_frames)?;
+    evidence.doubts.extend(alteration);
     let fits: Vec<Fit> = outlines.iter().map(|each| each.fit).collect();
-    let laid_out: Vec<_> = outlines.iter().map(|outlines| photos::lay_out(&scan.frames, outlines)).collect();
+    let laid_out: Vec<_> = outlines.iter().map(|outlines| photos::lay_out(&front, outlines)).collect();
     let mut sets = match detector.filter(|_| !fits.is_empty()) {
         None => scan.image_sets.clone().unwrap_or_default(),
         Some(detector) => {
             on_step("Marking suspect regions");
-            image_sets(&detector, &scan.frames)?
+            image_sets(&detector, &front)?
         }
     };
     if let Some(reference) = reference.filter(|_| !fits.is_empty()) {
         on_step("Comparing with the taught parts");
-        let compared = against_reference(reference, &scan.frames)?;
+        let compared = against_reference(reference, &front)?;
         evidence.doubts.extend(doubt_about_look(&compared));
         sets.extend(compared.sets);
     }

@@ -2,8 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use pitchline_clouds::thinned;
-use pitchline_detectors::photos;
-use pitchline_imaging::frame::Light;
+use pitchline_detectors::photos::{self, Decoded, LargeFrames};
 use pitchline_imaging::intake::Photo;
 use pitchline_reference::{Coat, Lesson, Sample, TaughtSurface, teach};
 use pitchline_scan::scan::Scan;
@@ -24,17 +23,16 @@ pub struct SoundScans {
 
 impl SoundScans {
     pub fn add(&mut self, name: &str, scan: &Scan) -> Result<()> {
-        let threads = photos::fit_outlines(&scan.frames);
+        let Decoded { threads, front, .. } = photos::decode(&scan.frames, LargeFrames::Reduced)?;
         let outlines = threads.first().with_context(|| format!("no thread was found in {name}: leave it out"))?;
-        let front = scan.lit_by(Light::Front);
         ensure!(!front.is_empty(), "{name} has no front-lit frame: leave it out");
         self.pitch_mm = outlines.fit.helicoid.pitch();
-        let factor = ((self.pitch_mm / outlines.pixel_mm / PIXELS_PER_PITCH) as usize).clamp(1, 16);
-        for frame in thinned(&front, MOST_FRAMES) {
+        let pixel_mm = outlines.pixel_mm * front[0].shrinkage as f64;
+        let factor = ((self.pitch_mm / pixel_mm / PIXELS_PER_PITCH) as usize).clamp(1, 16);
+        for frame in thinned(&Vec::from_iter(&front), MOST_FRAMES) {
             self.photos.push((format!("{name}, {}", frame.name), self.broad_marks.len(), frame.photo.shrunk(factor)));
         }
-        self.broad_marks
-            .push(threads.iter().flat_map(|outlines| photos::broad_marks(&scan.frames, outlines)).collect());
+        self.broad_marks.push(threads.iter().flat_map(|outlines| photos::broad_marks(&front, outlines)).collect());
         Ok(())
     }
 

@@ -38,6 +38,7 @@ pub fn inspect(scan: &Path, part: &Part, model: Option<&Path>, out: &Path) -> Re
 pub fn reconstruct(path: &Path, out: &Path) -> Result<()> {
     REBUILT.iter().try_for_each(|name| outputs::claim_file(&out.join(name)))?;
     let scan = Scan::open(path)?;
+    let front = scan.decode(Light::Front)?;
     files::create_folder(out)?;
     progress("Matching the photos");
     let mut tenths_told = 0;
@@ -46,7 +47,7 @@ pub fn reconstruct(path: &Path, out: &Path) -> Result<()> {
             progress(&format!("Optimising the splats: {tenths_told}0%"));
         }
     };
-    let built = pitchline_splats::reconstruct::reconstruct(&scan.lit_by(Light::Front), tell);
+    let built = pitchline_splats::reconstruct::reconstruct(&Vec::from_iter(&front), tell);
     let Reconstruction { splats, held_out, psnr_db } =
         built.with_context(|| format!("{} cannot be reconstructed", path.display()))?;
     let cloud: Vec<Point> = splats.iter().filter(|splat| splat.is_solid()).map(|splat| splat.centre()).collect();

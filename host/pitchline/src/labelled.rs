@@ -50,7 +50,7 @@ fn fill(scans: &[PathBuf], given: &Recipe, out: &Path) -> Result<(usize, usize)>
             let (source, stem) = (path.join(&frame.name), format!("{split}/{exported:04}-{number:03}"));
             let picture = out.join("images").join(&stem).with_extension(source.extension().unwrap_or_default());
             files::write(&picture, &files::read(&source)?)?;
-            let text = yolo::labels(&labels, frame.photo.pixels().dimensions().into());
+            let text = yolo::labels(&labels, [frame.view.lens.width, frame.view.lens.height]);
             files::write(&out.join(format!("labels/{stem}.txt")), text.as_bytes())?;
             boxes += labels.len();
         }

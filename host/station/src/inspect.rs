@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use pitchline_files as files;
+use pitchline_imaging::frame::Light;
 use pitchline_inputs::Reading;
 use pitchline_inspection::{Inspection, PinStanding, inspect};
 use pitchline_judge::Cause;
@@ -36,12 +37,12 @@ pub fn inspect_folder(
 ) -> Result<Measurement> {
     let mut opened = Scan::open(scan)?;
     if let Some(detector) = detector {
-        opened.image_sets = Some(image_sets(detector, &opened.frames)?);
+        opened.image_sets = Some(image_sets(detector, &opened.decode(Light::Front)?)?);
     }
     let recipe = recipes::outside_a_station(given, &opened)?;
     let reference = recipes::reference(&recipe, None)?;
-    files::create_folder(out)?;
     let inspection = inspect(&opened, &recipe, reference.as_ref(), PinStanding::Unknown, log)?;
+    files::create_folder(out)?;
     pitchline_reports::write(&inspection, &About::file(scan).with("Pin check", pin_check(&opened)).under(&recipe), out)
 }
 

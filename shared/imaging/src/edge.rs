@@ -4,6 +4,7 @@ use nalgebra::{Point2, Vector2};
 
 use crate::float_image::FloatImage;
 use crate::intake::Photo;
+use crate::lanes::*;
 
 /// How far to each side of an edge its two levels are read, in pixels.
 const EDGE_REACH: f32 = 3.5;
@@ -17,11 +18,25 @@ pub fn light_of(photo: &Photo) -> FloatImage {
 
 /// The first place on a path that differs from the backdrop at its start.
 pub fn first_change(picture: &FloatImage, path: &[Point2<f32>]) -> Option<Point2<f32>> {
-    let values: Vec<f32> = path.iter().map(|at| picture.sample(at.x, at.y)).collect();
+    let values = dispatch!(Level::new(), simd => sample_path(simd, picture, path));
     let backdrop = values.get(..4)?.iter().sum::<f32>() / 4.0;
     let largest = values.iter().map(|value| (value - backdrop).abs()).fold(0.0, f32::max);
     let threshold = if largest > 0.5 { 0.4 * largest } else { (0.15 * largest).max(FAINTEST_EDGE) };
     values.iter().position(|value| (value - backdrop).abs() > threshold).map(|step| path[step])
+}
+
+#[inline(always)]
+fn sample_path<S: Simd>(simd: S, picture: &FloatImage, path: &[Point2<f32>]) -> Vec<f32> {
+    let mut values = Vec::with_capacity(path.len());
+    for places in path.chunks(LANES) {
+        let (mut x, mut y) = ([0.0; LANES], [0.0; LANES]);
+        for (lane, place) in places.iter().enumerate() {
+            (x[lane], y[lane]) = (place.x, place.y);
+        }
+        let sampled = picture.sample_lanes(simd, [x.simd_into(simd), y.simd_into(simd)]);
+        values.extend(&sampled.to_array()[..places.len()]);
+    }
+    values
 }
 
 /// Moves a rough edge along its normal to where the light is half-way between its two sides. Also returns

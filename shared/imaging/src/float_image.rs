@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut, Range};
 
+use crate::lanes::*;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct FloatImage {
     pub width: usize,
@@ -58,6 +60,7 @@ impl FloatImage {
     }
 
     /// Whether a position can be sampled without repeating the border.
+    #[inline]
     pub fn contains(&self, x: f32, y: f32) -> bool {
         x >= 0.5 && y >= 0.5 && x <= self.width as f32 - 0.5 && y <= self.height as f32 - 0.5
     }
@@ -69,6 +72,24 @@ impl FloatImage {
         let upper = self[(left, top)] + (self[(right, top)] - self[(left, top)]) * across;
         let lower = self[(left, bottom)] + (self[(right, bottom)] - self[(left, bottom)]) * across;
         upper + (lower - upper) * down
+    }
+
+    /// `sample` at sixteen positions.
+    #[inline(always)]
+    pub fn sample_lanes<S: Simd>(&self, simd: S, at: [f32x16<S>; 2]) -> f32x16<S> {
+        if self.width < 2 || self.height < 2 {
+            return f32x16::from_fn(simd, |lane| self.sample(at[0][lane], at[1][lane]));
+        }
+        let corners = Corners::around(at, [self.width, self.height]);
+        let mut values = [[0.0; LANES]; 4];
+        for (lane, index) in corners.indices.into_iter().enumerate() {
+            let cells = &self.values[index as usize..][..self.width + 2];
+            for (values, offset) in values.iter_mut().zip([0, 1, self.width, self.width + 1]) {
+                values[lane] = cells[offset];
+            }
+        }
+        let [a, b, c, d] = values;
+        corners.blend([a.simd_into(simd), b.simd_into(simd), c.simd_into(simd), d.simd_into(simd)])
     }
 
     /// The mean of each `factor` by `factor` block.
@@ -97,18 +118,17 @@ impl FloatImage {
         }
         let margin = across.len() / 2;
         let mut padded = vec![0.0; self.width + 2 * margin];
+        let taps_across: Vec<(usize, f32)> = across.iter().copied().enumerate().collect();
+        let mut taps_down: Vec<(usize, f32)> = down.iter().copied().enumerate().collect();
         for (y, row) in result.values.chunks_exact_mut(self.width).enumerate() {
-            padded.fill(0.0);
-            for (tap, &weight) in down.iter().enumerate() {
-                let source = (y + tap).saturating_sub(down.len() / 2).min(self.height - 1);
-                add_scaled(&mut padded[margin..], self.row(source), weight);
+            for (tap, (start, _)) in taps_down.iter_mut().enumerate() {
+                *start = (y + tap).saturating_sub(down.len() / 2).min(self.height - 1) * self.width;
             }
+            weighted_sums(&mut padded[margin..][..self.width], &self.values, &taps_down);
             let (first, last) = (padded[margin], padded[margin + self.width - 1]);
             padded[..margin].fill(first);
             padded[margin + self.width..].fill(last);
-            for (tap, &weight) in across.iter().enumerate() {
-                add_scaled(row, &padded[tap..], weight);
-            }
+            weighted_sums(row, &padded, &taps_across);
         }
         result
     }
@@ -149,12 +169,6 @@ impl FloatImage {
         runs.into_iter().enumerate().for_each(|(index, run)| patches[root(&mut parents, index)].push(run));
         patches.retain(|patch| !patch.is_empty());
         patches
-    }
-}
-
-fn add_scaled(sums: &mut [f32], values: &[f32], weight: f32) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += weight * value;
     }
 }
 

@@ -1,6 +1,7 @@
 //! The one place where image files become pixels. A photo is RGB with no alpha.
 
 use std::io::Cursor;
+use std::ops::{Add, Mul};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -12,6 +13,7 @@ use pitchline_optics::tone::Tone;
 
 use crate::float_image::{FloatImage, straddle};
 use crate::grey::{has_deep_levels, white_of};
+use crate::lanes::*;
 use crate::pixel_box::PixelBox;
 
 /// Larger pictures are refused before they are decoded.
@@ -41,9 +43,10 @@ pub fn encode_srgb(light: f32) -> f32 {
     if light <= 0.003_130_8 { 12.92 * light.max(0.0) } else { 1.055 * light.min(1.0).powf(1.0 / 2.4) - 0.055 }
 }
 
-#[inline]
-pub fn luma([red, green, blue]: [f32; 3]) -> f32 {
-    0.299 * red + 0.587 * green + 0.114 * blue
+/// `T` is one level or a vector of them.
+#[inline(always)]
+pub fn luma<T: Add<Output = T> + Mul<f32, Output = T>>([red, green, blue]: [T; 3]) -> T {
+    red * 0.299 + green * 0.587 + blue * 0.114
 }
 
 /// Decodes a JPEG, PNG, BMP or TIFF file with all its bits. `name` appears in errors.
@@ -145,6 +148,41 @@ impl Photo {
         }
     }
 
+    /// `sample` at sixteen positions.
+    #[inline(always)]
+    pub fn sample_lanes<S: Simd>(&self, simd: S, at: [f32x16<S>; 2]) -> [f32x16<S>; 3] {
+        let [width, height] = [self.pixels.width() as usize, self.pixels.height() as usize];
+        if self.deep.is_some() || width < 2 || height < 2 {
+            let [red, green, blue] = self.sample_one_by_one(at[0].to_array(), at[1].to_array());
+            return [red.simd_into(simd), green.simd_into(simd), blue.simd_into(simd)];
+        }
+        let corners = Corners::around(at, [width, height]);
+        // Each pixel is read as one number: the left ones with a byte to spare above them, and the right ones below.
+        let mut packed = [[0; LANES]; 4];
+        for (lane, index) in corners.indices.into_iter().enumerate() {
+            let bytes = &self.pixels.as_raw()[3 * index as usize..][..3 * width + 6];
+            for (packed, offset) in packed.iter_mut().zip([0, 2, 3 * width, 3 * width + 2]) {
+                packed[lane] = bytes[offset..].first_chunk().map_or(0, |word| i32::from_le_bytes(*word));
+            }
+        }
+        let zero = f32x16::splat(simd, 0.0);
+        let mut colour = [zero; 3];
+        for (channel, blended) in (0u32..).zip(&mut colour) {
+            let mut levels = [zero; 4];
+            for (corner, level) in levels.iter_mut().enumerate() {
+                let byte = channel + corner as u32 % 2;
+                *level = ((i32x16::from_slice(simd, &packed[corner]) >> (8 * byte)) & 0xFF).to_float();
+            }
+            *blended = corners.blend(levels) * (1.0 / 255.0);
+        }
+        colour
+    }
+
+    fn sample_one_by_one(&self, x: [f32; LANES], y: [f32; LANES]) -> [[f32; LANES]; 3] {
+        let colours: [[f32; 3]; LANES] = std::array::from_fn(|lane| self.sample(x[lane], y[lane]));
+        [0, 1, 2].map(|channel| colours.map(|colour| colour[channel]))
+    }
+
     /// The mean of each `factor` by `factor` block. `factor` is at most 16, and at most the shorter side.
     pub fn shrunk(&self, factor: usize) -> Self {
         let (width, height) = (self.pixels.width() as usize, self.pixels.height() as usize);
@@ -171,11 +209,8 @@ impl Photo {
     pub fn cropped(&self, bounds: PixelBox) -> Option<(Self, [f32; 2])> {
         let [left, right] = [bounds.left, bounds.right].map(|x| (x as u32).min(self.pixels.width()));
         let [top, bottom] = [bounds.top, bounds.bottom].map(|y| (y as u32).min(self.pixels.height()));
-        let pixels = image::imageops::crop_imm(&self.pixels, left, top, right - left, bottom - top).to_image();
-        let deep = self
-            .deep
-            .as_ref()
-            .map(|deep| image::imageops::crop_imm(deep, left, top, right - left, bottom - top).to_image());
+        let pixels = cut_out(&self.pixels, [left, top, right, bottom])?;
+        let deep = self.deep.as_ref().and_then(|deep| cut_out(deep, [left, top, right, bottom]));
         (!pixels.is_empty()).then_some((Self { pixels, deep, ..*self }, [left as f32, top as f32]))
     }
 
@@ -200,6 +235,17 @@ impl Photo {
         };
         FloatImage { width: self.pixels.width() as usize, height: self.pixels.height() as usize, values }
     }
+}
+
+/// Row by row, where `imageops::crop_imm` goes pixel by pixel.
+fn cut_out<Pixel: image::Pixel>(
+    picture: &ImageBuffer<Pixel, Vec<Pixel::Subpixel>>,
+    [left, top, right, bottom]: [u32; 4],
+) -> Option<ImageBuffer<Pixel, Vec<Pixel::Subpixel>>> {
+    let [start, end, stride] = [left, right, picture.width()].map(|x| x as usize * usize::from(Pixel::CHANNEL_COUNT));
+    let rows = picture.chunks_exact(stride).take(bottom as usize).skip(top as usize);
+    let rows: Vec<_> = rows.map(|row| row.get(start..end)).collect::<Option<_>>()?;
+    ImageBuffer::from_raw(right.checked_sub(left)?, bottom.checked_sub(top)?, rows.concat())
 }
 
 #[inline(always)]

@@ -1,5 +1,7 @@
 //! Lenses and poses. Pixel (0, 0) covers 0..1 on both axes, so its centre is at (0.5, 0.5).
 
+use std::ops::{Add, Mul};
+
 use nalgebra::{Isometry3, Matrix3, Point2, Point3, Rotation3, Translation3, UnitQuaternion, Vector2, Vector3};
 use pitchline_numerics::units::{Millimetres, Radians};
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,23 @@ pub struct Intrinsics {
     pub radial: [f64; 3],
     /// p1, p2.
     pub tangential: [f64; 2],
+}
+
+/// Brown and Conrady's model, for a direction (x, y, 1). `T` is one number or a vector of them.
+#[inline(always)]
+pub fn distorted<T, Term>([x, y]: [T; 2], [k1, k2, k3]: [Term; 3], [p1, p2]: [Term; 2]) -> [T; 2]
+where
+    T: Copy + Add<Output = T> + Mul<Output = T>,
+    T: Add<Term, Output = T> + Mul<Term, Output = T>,
+    Term: Copy,
+{
+    let r2 = x * x + y * y;
+    let growth = ((r2 * k3 + k2) * r2 + k1) * r2;
+    let twice_xy = x * y + x * y;
+    [
+        x + x * growth + twice_xy * p1 + (r2 + x * x + x * x) * p2,
+        y + y * growth + (r2 + y * y + y * y) * p1 + twice_xy * p2,
+    ]
 }
 
 impl Intrinsics {
@@ -48,10 +67,7 @@ impl Intrinsics {
 
     #[inline]
     fn distort(&self, ideal: Vector2<f64>) -> Vector2<f64> {
-        let ([k1, k2, k3], [p1, p2]) = (self.radial, self.tangential);
-        let (x, y, r2) = (ideal.x, ideal.y, ideal.norm_squared());
-        ideal * (1.0 + r2 * (k1 + r2 * (k2 + r2 * k3)))
-            + Vector2::new(2.0 * p1 * x * y + p2 * (r2 + 2.0 * x * x), p1 * (r2 + 2.0 * y * y) + 2.0 * p2 * x * y)
+        distorted(ideal.into(), self.radial, self.tangential).into()
     }
 
     /// The pixel at which the direction (x, y, 1) appears.

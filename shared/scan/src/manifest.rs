@@ -6,11 +6,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use nalgebra::Isometry3;
 use pitchline_files as files;
-use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::frame::{Light, StoredFrame};
 use pitchline_imaging::intake::Photo;
 use pitchline_numerics::units::{Millimetres, Radians};
 use pitchline_optics::camera::{Calibration, View};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::region::ImageSet;
@@ -133,11 +132,11 @@ impl FrameRecord {
     }
 
     /// `folder` appears in errors.
-    pub fn decode(&self, calibration: &Calibration, file: &[u8], folder: &Path) -> Result<Frame> {
+    pub fn with_file(&self, calibration: &Calibration, file: Vec<u8>, folder: &Path) -> StoredFrame {
         let view = View { lens: calibration.lens, world_to_camera: self.world_to_camera };
-        let mut frame = Frame::decode(folder, &self.file, self.light, view, file)?;
+        let mut frame = StoredFrame::new(folder.to_owned(), self.file.clone(), self.light, view, file);
         frame.correct(calibration);
-        Ok(frame)
+        frame
     }
 }
 
@@ -266,16 +265,10 @@ impl Recording {
     }
 
     /// `folder` appears in errors.
-    pub fn decode(&self, folder: &Path) -> Result<Scan> {
-        let decode = |(record, file): (&FrameRecord, &Vec<u8>)| record.decode(&self.manifest.calibration, file, folder);
-        let frames: Vec<Result<Frame>> = self.manifest.frames.par_iter().zip(&self.files).map(decode).collect();
-        Ok(Scan {
-            job: self.manifest.job.clone(),
-            recipe: self.manifest.recipe.clone(),
-            assurance: self.manifest.assurance.clone(),
-            frames: frames.into_iter().collect::<Result<_>>()?,
-            image_sets: Some(self.manifest.image_sets.clone()),
-        })
+    pub fn into_scan(self, folder: &Path) -> Scan {
+        let Manifest { job, recipe, assurance, calibration, frames, image_sets, .. } = self.manifest;
+        let frames = frames.iter().zip(self.files).map(|(record, file)| record.with_file(&calibration, file, folder));
+        Scan { job, recipe, assurance, frames: frames.collect(), image_sets: Some(image_sets) }
     }
 }
 

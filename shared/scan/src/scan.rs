@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use pitchline_files::Kind;
-use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::frame::{Frame, Light, StoredFrame, decode_all};
 
 use crate::colmap;
 use crate::manifest::{self, Assurance, Job, Recording};
@@ -16,7 +16,7 @@ pub struct Scan {
     /// The text of the recipe that the rig's job gave.
     pub recipe: Option<String>,
     pub assurance: Assurance,
-    pub frames: Vec<Frame>,
+    pub frames: Vec<StoredFrame>,
     /// `None` when no rig has looked for regions yet.
     pub image_sets: Option<Vec<ImageSet>>,
 }
@@ -30,7 +30,7 @@ impl Scan {
             return Err(Kind::Scan.explain(folder)(error));
         }
         if folder.join(manifest::FILE_NAME).exists() {
-            Recording::load(folder)?.decode(folder)
+            Ok(Recording::load(folder)?.into_scan(folder))
         } else if folder.join("sparse").is_dir() {
             colmap::open(folder)
         } else {
@@ -42,7 +42,12 @@ impl Scan {
         }
     }
 
-    pub fn lit_by(&self, light: Light) -> Vec<&Frame> {
+    pub fn lit_by(&self, light: Light) -> Vec<&StoredFrame> {
         self.frames.iter().filter(|frame| frame.light == light).collect()
+    }
+
+    /// All the frames under one light, whole.
+    pub fn decode(&self, light: Light) -> Result<Vec<Frame>> {
+        decode_all(&self.lit_by(light), |frame| frame)
     }
 }

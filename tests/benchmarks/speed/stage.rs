@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use pitchline_clouds::Point;
 use pitchline_files as files;
-use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::frame::Light;
 use pitchline_inspection::PinStanding;
 use pitchline_results::defect::Defect;
 use pitchline_results::recipe::Recipe;
@@ -25,15 +25,13 @@ pub fn time(scans: &[PathBuf]) -> Result<()> {
         let inspection = pitchline_inspection::inspect(&scan, &Recipe::default(), None, PinStanding::Good, &|_| {})?;
         let defects = pitchline_reports::measurement(&inspection.judgement).defects;
         let front = scan.lit_by(Light::Front);
-        let files = front.iter().map(|frame| files::read(&folder.join(&frame.name))).collect::<Result<Vec<_>>>()?;
         for (name, length) in [("each alone", 1), ("as a series", Series::LENGTH)] {
             let (started, mut series, mut searched) = (Instant::now(), Series::new(&detector), Vec::new());
-            for (index, (frame, file)) in front.iter().zip(&files).enumerate() {
+            for (index, frame) in front.iter().enumerate() {
                 if index % length == 0 {
                     series = Series::new(&detector);
                 }
-                searched
-                    .push(series.search(index, &Frame::decode(folder, &frame.name, frame.light, frame.view, file)?)?);
+                searched.push(series.search(index, &frame.decode()?)?);
             }
             let either = tally(&group(&searched), &defects);
             let milliseconds = 1e3 * started.elapsed().as_secs_f64() / front.len() as f64;

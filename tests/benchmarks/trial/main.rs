@@ -45,7 +45,7 @@ fn run(case: &mut Case, detector: &Detector, known: Known, folder: Option<&Path>
         None => {
             let recording = case.scan(detector, known)?;
             folder.map(|folder| recording.store(folder)).transpose()?;
-            recording.decode(Path::new(""))?
+            recording.into_scan(Path::new(""))
         }
     };
     case.place_as_in(known)?;

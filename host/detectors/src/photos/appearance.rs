@@ -3,12 +3,16 @@
 //! The light stays with the camera, so a spot's look depends on where it lies on the tooth and how obliquely it is seen,
 //! and only slowly on its height in the picture. Every turn in every view is a sample of that.
 
+use std::ops::{Add, Div, Mul, Sub};
+
 use pitchline_imaging::intake::luma;
+use pitchline_imaging::lanes::*;
 use pitchline_judge::Cause;
 use pitchline_metrology::fit::Fit;
 use pitchline_numerics::stats::{quantile, robust_fit};
 use rayon::prelude::*;
 
+use super::MOST_ROWS_PER_PITCH;
 use super::viewer::Viewer;
 
 /// Beyond this angle from the camera, in radians, neighbouring teeth start to hide the roots.
@@ -17,29 +21,63 @@ const NODES: usize = 33;
 /// Keeps the ratios of very dark pixels, which are mostly noise, small.
 const BLACK: f32 = 0.05;
 
+/// Of one place, or of a vector of them.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tone {
-    pub brightness: f32,
+pub struct Tone<T = f32> {
+    pub brightness: T,
     /// Positive for red over blue.
-    pub redness: f32,
+    pub redness: T,
 }
 
-impl Tone {
-    pub fn of(colour: [f32; 3]) -> Self {
-        Self { brightness: luma(colour), redness: (colour[0] - colour[2]) / (colour[0] + colour[2] + BLACK) }
+impl<T> Tone<T>
+where
+    T: Copy + Add<Output = T> + Sub<Output = T> + Div<Output = T>,
+    T: Add<f32, Output = T> + Mul<f32, Output = T>,
+{
+    #[inline(always)]
+    pub fn of(colour @ [red, _, blue]: [T; 3]) -> Self {
+        Self { brightness: luma(colour), redness: (red - blue) / (red + blue + BLACK) }
     }
 
-    /// The brightness as a share of the usual one's, and the redness as a difference.
+    /// The brightness as a share of the usual one's, which is not negative, and the redness as a difference.
+    #[inline(always)]
     pub fn against(self, usual: Self) -> Self {
         Self {
-            brightness: (self.brightness - usual.brightness) / (usual.brightness.max(0.0) + BLACK),
+            brightness: (self.brightness - usual.brightness) / (usual.brightness + BLACK),
             redness: self.redness - usual.redness,
         }
     }
 }
 
+/// The usual tone at one obliquity, as parabolas in the height above the camera's gaze.
+pub struct UsualColumn {
+    rows: usize,
+    /// For brightness and redness and each of their terms, the rows of a pitch and then the first sixteen again.
+    terms: [[[f32; MOST_ROWS_PER_PITCH + LANES]; 3]; 2],
+}
+
+impl UsualColumn {
+    pub fn at(&self, row: usize, height: f32) -> Tone {
+        let [brightness, redness] = self.terms.each_ref().map(|[a, b, c]| a[row] + height * (b[row] + height * c[row]));
+        Tone { brightness: brightness.max(0.0), redness }
+    }
+
+    /// On sixteen rows of the map, from `y` on.
+    #[inline(always)]
+    pub fn lanes_at<S: Simd>(&self, simd: S, y: usize, height: f32x16<S>) -> Tone<f32x16<S>> {
+        let row = y % self.rows;
+        let mut values = [f32x16::splat(simd, 0.0); 2];
+        for (value, terms) in values.iter_mut().zip(&self.terms) {
+            for term in terms.iter().rev() {
+                *value = *value * height + f32x16::from_slice(simd, &term[row..row + LANES]);
+            }
+        }
+        Tone { brightness: values[0].max(0.0), redness: values[1] }
+    }
+}
+
 pub struct AppearanceModel {
-    /// Rows to a pitch; row 0 starts at the middle of a crest.
+    /// Rows to a pitch, from 16 to `MOST_ROWS_PER_PITCH`; row 0 starts at the middle of a crest.
     pub rows: usize,
     /// By node of obliquity and then by row: brightness and redness as parabolas in the height.
     terms: Vec<[[f32; 3]; 2]>,
@@ -82,20 +120,20 @@ impl AppearanceModel {
         Self { rows, terms: (0..NODES).into_par_iter().flat_map_iter(node).collect() }
     }
 
-    /// The usual tone at one obliquity: the result takes a row, and a height above the camera's gaze.
-    pub fn at(&self, obliquity: f64) -> impl Fn(usize, f32) -> Tone {
+    pub fn at(&self, obliquity: f64) -> UsualColumn {
         let position = (obliquity / MOST_OBLIQUE + 1.0) / 2.0 * (NODES - 1) as f64;
         let node = (position as usize).min(NODES - 2);
-        let (share, terms) = ((position - node as f64) as f32, &self.terms[node * self.rows..]);
-        move |row, height| {
-            let value = |channel: usize| {
-                let [low, high] = [row, row + self.rows]
-                    .map(|index| terms[index][channel])
-                    .map(|[a, b, c]| a + height * (b + height * c));
-                low + (high - low) * share
-            };
-            Tone { brightness: value(0), redness: value(1) }
+        let share = (position - node as f64) as f32;
+        let (before, after) = self.terms[node * self.rows..].split_at(self.rows);
+        let mut terms = [[[0.0; MOST_ROWS_PER_PITCH + LANES]; 3]; 2];
+        for (term, column) in terms.as_flattened_mut().iter_mut().enumerate() {
+            for (value, (low, high)) in column.iter_mut().zip(before.iter().zip(after)) {
+                let (low, high) = (low.as_flattened()[term], high.as_flattened()[term]);
+                *value = low + (high - low) * share;
+            }
+            column.copy_within(..LANES, self.rows);
         }
+        UsualColumn { rows: self.rows, terms }
     }
 
     /// How many times as bright the tooth's brightest row is, head-on, as its dimmest. Metal mirrors the light into the

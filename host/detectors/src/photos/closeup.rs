@@ -4,6 +4,7 @@ use nalgebra::Vector3;
 use pitchline_clouds::{Point, thinned};
 use pitchline_imaging::float_image::FloatImage;
 use pitchline_imaging::intake::luma;
+use pitchline_imaging::lanes::*;
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_metrology::helicoid::Helicoid;
 use pitchline_numerics::interval::Interval;
@@ -82,11 +83,38 @@ impl CloseUp {
     }
 }
 
-/// The mean difference between the details of views that are one and two apart.
-pub fn disagreement(values: &[f32]) -> f32 {
-    let pairs = values.iter().zip(&values[1..]).chain(values.iter().zip(values.iter().skip(2)));
-    pairs.map(|(a, b)| (a - b).abs().min(LARGEST_DIFFERENCE)).sum::<f32>()
-        / (2 * values.len()).saturating_sub(3).max(1) as f32
+/// A straight line in a close-up. In homogeneous coordinates, its pixel is linear in the distance along it.
+#[derive(Clone, Copy)]
+pub struct SeenLine {
+    pub start: Vector3<f32>,
+    pub step: Vector3<f32>,
+}
+
+impl SeenLine {
+    /// A distance of 1 leads from the first point to the second.
+    pub fn through(view: &View, points: [Point; 2]) -> Self {
+        let [start, end] = points.map(|point| view.lens.project_homogeneous(&(view.world_to_camera * point)));
+        Self { start: start.cast(), step: (end - start).cast() }
+    }
+
+    #[inline(always)]
+    pub fn sample<S: Simd>(&self, simd: S, plane: &FloatImage, distances: f32x16<S>) -> f32x16<S> {
+        let Self { start, step } = self;
+        let depth = distances * step.z + start.z;
+        plane.sample_lanes(simd, [(distances * step.x + start.x) / depth, (distances * step.y + start.y) / depth])
+    }
+}
+
+/// The mean difference between the details of views that are one and two apart. There are at least three.
+#[inline(always)]
+pub fn disagreement<S: Simd>(simd: S, values: &[f32x16<S>]) -> f32x16<S> {
+    let mut total = f32x16::splat(simd, 0.0);
+    for apart in [1, 2] {
+        for (&a, &b) in values.iter().zip(&values[apart..]) {
+            total += (a - b).abs().min(LARGEST_DIFFERENCE);
+        }
+    }
+    total / (2 * values.len() - 3) as f32
 }
 
 /// The viewers that see a site, in order of obliquity.

@@ -2,11 +2,12 @@
 
 use pitchline_clouds::Point;
 use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::lanes::*;
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_judge::{Budget, Finding};
 use pitchline_metrology::fit::SMALLEST_DEPTH;
 
-use super::closeup::{CloseUp, Purpose, close_ups, disagreement};
+use super::closeup::{CloseUp, Purpose, SeenLine, close_ups, disagreement};
 use super::grid::Grid;
 use super::lump::{Dome, Lump};
 use super::patches::Patch;
@@ -67,18 +68,28 @@ impl Window<'_> {
         self.views.iter().all(shows)
     }
 
+    #[inline(always)]
+    fn by_lift<S: Simd>(&self, simd: S, at: [f32; 2]) -> Vec<f32> {
+        let foot_and_top = [self.point(at, 0.0), self.point(at, TALLEST)];
+        let lines: Vec<SeenLine> = self.views.iter().map(|each| SeenLine::through(&each.view, foot_and_top)).collect();
+        let mut values = vec![f32x16::splat(simd, 0.0); lines.len()];
+        let mut by_lift = Vec::with_capacity(usize::from(LIFTS) + LANES);
+        while by_lift.len() < LIFTS.into() {
+            let shares = counting(simd, by_lift.len()) / f32::from(LIFTS - 1);
+            for ((value, line), each) in values.iter_mut().zip(&lines).zip(&self.views) {
+                // A burr has shading of its own, which only the finest band leaves out.
+                *value = line.sample(simd, &each.bands[0], shares);
+            }
+            by_lift.extend(disagreement(simd, &values).to_array());
+        }
+        by_lift.truncate(LIFTS.into());
+        by_lift
+    }
+
     /// Tabled once, so that trying a dome costs only a sum.
     fn disagreements(&self) -> Vec<Disagreements> {
-        let at_lift = |at: [f32; 2], step: u8| {
-            let point = self.point(at, TALLEST * f32::from(step) / f32::from(LIFTS - 1));
-            // A burr has shading of its own, which only the finest band leaves out.
-            let seen = |each: &CloseUp| {
-                each.view.project(&point).map_or(0.0, |at| each.bands[0].sample(at.x as f32, at.y as f32))
-            };
-            disagreement(&self.views.iter().map(seen).collect::<Vec<_>>())
-        };
         let table = |at: [f32; 2]| {
-            let values = (0..LIFTS).map(|step| at_lift(at, step)).collect();
+            let values = dispatch!(Level::new(), simd => self.by_lift(simd, at));
             Disagreements { at, by_lift: FloatImage { width: LIFTS.into(), height: 1, values } }
         };
         samples().flat_map(|y| samples().map(move |x| [x, y])).filter(|&at| self.is_in_view(at)).map(table).collect()

@@ -5,6 +5,7 @@ use std::f32::consts::PI;
 use nalgebra::{Point2, Vector2};
 use pitchline_clouds::Point;
 use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::lanes::weighted_sums;
 use pitchline_numerics::stats::{median, noise};
 use rayon::prelude::*;
 
@@ -117,35 +118,44 @@ pub fn marks<'a>(
 /// The strongest response of a line filter over all directions. Tool marks make the helix's own direction the noisiest,
 /// so each direction has its own scale.
 fn line_scores(map: &Unrolled, ridges: &FloatImage, least_angle: f32) -> FloatImage {
-    // Clipped, so that one bright speck is no line.
-    let ridges = ridges.map(|score| score.clamp(-8.0, 8.0));
-    let half = (map.grid.cells(FILTER_LENGTH) / 2.0) as i32;
-    let some_cells = (0..ridges.values.len()).step_by(23).map(|index| (index % ridges.width, index / ridges.width));
-    let usual_cells: Vec<(usize, usize)> = some_cells.filter(|&cell| map.shows_full_form(cell)).collect();
-    let along = |direction: usize| {
+    let FloatImage { width, height, .. } = *ridges;
+    let half = (map.grid.cells(FILTER_LENGTH) / 2.0) as usize;
+    let mut padded = FloatImage::filled(width + 2 * half, height + 2 * half, 0.0);
+    let start_of = |(x, y): (usize, usize)| y * (width + 2 * half) + x;
+    for y in 0..height {
+        let row = &mut padded.values[start_of((half, half + y))..];
+        // Clipped, so that one bright speck is no line.
+        row.iter_mut().zip(ridges.row(y)).for_each(|(cell, score)| *cell = score.clamp(-8.0, 8.0));
+    }
+    let some_cells = (0..ridges.values.len()).step_by(23).map(|index| (index % width, index / width));
+    let usual_starts: Vec<usize> = some_cells.filter(|&cell| map.shows_full_form(cell)).map(start_of).collect();
+
+    // Its taps count from the upper left corner of the square around a cell, and are scaled to its usual response.
+    let filter = |direction: usize| {
         let (sin, cos) = (PI * direction as f32 / DIRECTIONS as f32).sin_cos();
-        let mut sums = FloatImage::filled(ridges.width, ridges.height, 0.0);
-        for (y, row) in sums.values.chunks_exact_mut(ridges.width).enumerate() {
-            for step in -half..=half {
-                let [right, down] = [cos, sin].map(|share| (share * step as f32).round() as isize);
-                let Some(source) = y.checked_add_signed(down).filter(|&source| source < ridges.height) else {
-                    continue;
-                };
-                let (to, from) = (&mut row[(-right).max(0) as usize..], &ridges.row(source)[right.max(0) as usize..]);
-                to.iter_mut().zip(from).for_each(|(sum, value)| *sum += value);
-            }
-        }
-        let sigma = (noise(usual_cells.iter().map(|&cell| f64::from(sums[cell]))) as f32).max(0.6 * half as f32);
-        sums.map(|sum| sum.abs() / sigma)
+        let offset = |step: isize| {
+            let [x, y] = [cos, sin].map(|share| half.saturating_add_signed((share * step as f32).round() as isize));
+            start_of((x, y))
+        };
+        let offsets: Vec<usize> = (-(half as isize)..=half as isize).map(offset).collect();
+        let response = |&start: &usize| offsets.iter().map(|offset| padded.values[start + offset]).sum::<f32>();
+        let sigma = (noise(usual_starts.iter().map(response).map(f64::from)) as f32).max(0.6 * half as f32);
+        offsets.into_iter().map(|offset| (offset, 1.0 / sigma)).collect::<Vec<_>>()
     };
     let is_steep =
         |&direction: &usize| PI * direction.min(DIRECTIONS - direction) as f32 / DIRECTIONS as f32 >= least_angle;
-    (0..DIRECTIONS)
-        .into_par_iter()
-        .filter(is_steep)
-        .map(along)
-        .reduce_with(|a, b| a.zip(&b, f32::max))
-        .unwrap_or(ridges)
+    let filters: Vec<_> = (0..DIRECTIONS).into_par_iter().filter(is_steep).map(filter).collect();
+
+    let mut scores = FloatImage::filled(width, height, 0.0);
+    let score_row = |(y, row): (usize, &mut [f32])| {
+        let mut responses = vec![0.0; width];
+        for taps in &filters {
+            weighted_sums(&mut responses, &padded.values[start_of((0, y))..], taps);
+            row.iter_mut().zip(&responses).for_each(|(score, response)| *score = score.max(response.abs()));
+        }
+    };
+    scores.values.par_chunks_mut(width.max(1)).enumerate().for_each(score_row);
+    scores
 }
 
 impl Line {

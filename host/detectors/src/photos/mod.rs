@@ -5,6 +5,7 @@ mod blunt_start;
 mod closeup;
 mod coats;
 mod cracks;
+mod decode;
 pub(crate) mod dirt;
 mod dome;
 mod end_zones;
@@ -31,14 +32,16 @@ mod stains;
 mod suspects;
 mod sweep;
 mod unrolled;
+mod view_sums;
 mod viewer;
 
 use appearance::AppearanceModel;
+pub use decode::{Decoded, LargeFrames, decode};
 use finish::AllOver;
 use grid::Grid;
-pub use outline::{Outlines, fit_outlines};
+pub use outline::Outlines;
 use pitchline_clouds::Point;
-use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::frame::Frame;
 use pitchline_judge::{Cause, Gap, Obstacle, Reason, Weight};
 use pitchline_metrology::ends::{self, End};
 use pitchline_metrology::fit::{Fit, places};
@@ -50,7 +53,6 @@ use pitchline_results::requirement::{Check, Zone};
 use pitchline_scan::manifest::PinCheck;
 use pitchline_scan::region::ImageSet;
 use pitchline_splats::Splat;
-pub use scan_faults::altered_frames;
 pub use unrolled::Unrolled;
 pub use viewer::{Viewer, head_on};
 
@@ -168,23 +170,22 @@ pub fn examine<'a>(
     (thread, Surface { viewers, map, gaps, regions, rebuilt })
 }
 
-pub fn lay_out<'a>(frames: &'a [Frame], outlines: &Outlines) -> LaidOut<'a> {
+pub fn lay_out<'a>(front: &'a [Frame], outlines: &Outlines) -> LaidOut<'a> {
     let fit = &outlines.fit;
-    let front = frames.iter().filter(|frame| frame.light == Light::Front);
-    let viewers: Vec<Viewer> = front.map(|frame| Viewer::new(frame, &fit.helicoid)).collect();
-    let pitch_px = fit.helicoid.pitch() / outlines.pixel_mm;
+    let viewers: Vec<Viewer> = front.iter().map(|frame| Viewer::new(frame, &fit.helicoid)).collect();
+    let pixel_mm = outlines.pixel_mm * front.first().map_or(1, |frame| frame.shrinkage) as f64;
+    let pitch_px = fit.helicoid.pitch() / pixel_mm;
     let appearance = AppearanceModel::learn(fit, &viewers, ((0.8 * pitch_px) as usize).clamp(16, MOST_ROWS_PER_PITCH));
-    let between = |ends: &[End; 2]| {
-        Unrolled::new(Grid::new(fit, ends, appearance.rows, outlines.pixel_mm), &viewers, &appearance)
-    };
-    let first_map = between(outlines.ends());
+    let between =
+        |ends: &[End; 2]| Unrolled::new(Grid::new(fit, ends, appearance.rows, pixel_mm), &viewers, &appearance);
+    let first_map = between(&outlines.ends);
     let map = blunt_start::placed(&first_map).map_or(first_map, |ends| between(&ends));
     LaidOut { viewers, appearance, map }
 }
 
 /// What a sound part's scan shows that a locking patch or paint would explain.
-pub fn broad_marks(frames: &[Frame], outlines: &Outlines) -> Vec<Coat> {
-    coats::broad_marks(&lay_out(frames, outlines).map).into_iter().map(|(coat, _)| coat).collect()
+pub fn broad_marks(front: &[Frame], outlines: &Outlines) -> Vec<Coat> {
+    coats::broad_marks(&lay_out(front, outlines).map).into_iter().map(|(coat, _)| coat).collect()
 }
 
 /// Whether marks can be told from sound thread. Records what keeps a check from running.

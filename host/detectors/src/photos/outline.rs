@@ -1,13 +1,12 @@
 //! Fits the thread to its outline in a scan's photos.
 
 use std::f64::consts::TAU;
-use std::sync::OnceLock;
 
 use nalgebra::{Point2, Unit, Vector2};
 use pitchline_clouds::thinned;
 use pitchline_imaging::edge::{first_change, half_height, light_of};
 use pitchline_imaging::float_image::FloatImage;
-use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::frame::{Frame, Light, StoredFrame};
 use pitchline_imaging::intake::{encode_srgb, luma};
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_locate::{Cylinder, locate};
@@ -41,21 +40,19 @@ pub struct EdgeQuality {
 pub struct Outlines<'a> {
     pub fit: Fit,
     /// The backlit frames, or the front-lit ones of a scan that has none.
-    pub frames: Vec<&'a Frame>,
+    pub frames: Vec<&'a StoredFrame>,
     /// For each frame, the rays that graze the part: down one side and then down the other.
     pub rays: Vec<Vec<Ray>>,
     pub edges: Vec<EdgeQuality>,
     pub pixel_mm: f64,
-    /// Found when they are first asked for.
-    ends: OnceLock<[End; 2]>,
+    pub(super) ends: [End; 2],
 }
 
 /// Each thread that the frames show on one axis, such as a stud's two.
-pub fn fit_outlines(all_frames: &[Frame]) -> Vec<Outlines<'_>> {
-    let light = if all_frames.iter().any(|frame| frame.light == Light::Back) { Light::Back } else { Light::Front };
-    let frames: Vec<&Frame> = all_frames.iter().filter(|frame| frame.light == light).collect();
-    let located: Vec<_> =
-        thinned(&frames, 12).par_iter().filter_map(|frame| Some((frame.view, locate(&frame.photo)?))).collect();
+/// `frames` are the `stored` ones, decoded. They all have the same light.
+pub fn fit_outlines<'a>(stored: &[&'a StoredFrame], frames: &[Frame]) -> Vec<Outlines<'a>> {
+    let located = |frame: &&Frame| Some((frame.view, locate(&frame.photo)?));
+    let located: Vec<_> = thinned(&Vec::from_iter(frames), 12).par_iter().filter_map(located).collect();
     let Some(cylinder) = Cylinder::from_views(&located) else { return Vec::new() };
     let (rays, edges): (Vec<Vec<Ray>>, Vec<Vec<EdgeQuality>>) =
         frames.par_iter().map(|frame| grazing_rays(frame, &cylinder, EVERYWHERE).unwrap_or_default()).unzip();
@@ -76,17 +73,12 @@ pub fn fit_outlines(all_frames: &[Frame]) -> Vec<Outlines<'_>> {
         let helicoid = &fit.helicoid;
         let middle = helicoid.axis_point(fit.span.middle());
         let pixel_mm = median(frames.iter().map(|frame| frame.view.pixel_size_at(&middle)));
-        let outlines = Outlines {
-            fit,
-            frames: frames.clone(),
-            rays: rays.clone(),
-            edges: edges.clone(),
-            pixel_mm,
-            ends: OnceLock::new(),
-        };
-        let taken = ends::extent(outlines.ends()).union(&fit.span.grown(helicoid.pitch()));
+        let ends = recognise_ends(&fit, &rays, frames, &edges);
+        let taken = ends::extent(&ends).union(&fit.span.grown(helicoid.pitch()));
         left.retain(|ray| !taken.contains(helicoid.locate(&abreast(ray)).height));
-        threads.push(if light == Light::Front { outlines.sharpened() } else { outlines });
+        let outlines =
+            Outlines { fit, frames: stored.to_vec(), rays: rays.clone(), edges: edges.clone(), pixel_mm, ends };
+        threads.push(if outlines.is_backlit() { outlines } else { outlines.sharpened(frames) });
     }
     threads
 }
@@ -97,12 +89,12 @@ impl Outlines<'_> {
     }
 
     /// Places the front-lit edges of the span anew. Those beyond it stay as they are.
-    fn sharpened(mut self) -> Self {
+    fn sharpened(mut self, frames: &[Frame]) -> Self {
         let sharp_rays = |fit: &Fit, one_in: usize| -> Vec<Vec<Ray>> {
-            let sharpen = |(frame, rays): (&&Frame, &Vec<Ray>)| {
+            let sharpen = |(frame, rays): (&Frame, &Vec<Ray>)| {
                 lit_edge::sharpened(frame, fit, &thinned(rays, rays.len() / one_in + 1))
             };
-            self.frames.par_iter().zip(&self.rays).map(sharpen).collect()
+            frames.par_iter().zip(&self.rays).map(sharpen).collect()
         };
         // The first round only has to bring the fit within reach of the edges, so a few rays serve it.
         let closer = refit(&self.fit, &sharp_rays(&self.fit, 5).concat()).unwrap_or(self.fit);
@@ -116,25 +108,23 @@ impl Outlines<'_> {
             });
             rays.extend(sharp);
         }
-        Self { fit, ends: OnceLock::new(), ..self }
+        Self { fit, ends: recognise_ends(&fit, &self.rays, frames, &self.edges), ..self }
     }
+}
 
-    pub(super) fn ends(&self) -> &[End; 2] {
-        let is_part_end = |height, outward| self.shows_backlight_beyond(height, outward);
-        self.ends.get_or_init(|| ends::recognise_in_outlines(&self.fit, &self.rays.concat(), is_part_end))
-    }
-
-    /// Whether the part stops at a height, and does not go on into a chuck or out of the picture.
-    fn shows_backlight_beyond(&self, height: f64, outward: f64) -> bool {
-        let helicoid = &self.fit.helicoid;
+fn recognise_ends(fit: &Fit, rays: &[Vec<Ray>], frames: &[Frame], edges: &[EdgeQuality]) -> [End; 2] {
+    let helicoid = &fit.helicoid;
+    // Whether the part stops at a height, and does not go on into a chuck or out of the picture.
+    let shows_backlight_beyond = |height: f64, outward: f64| {
         let beyond = helicoid.axis_point(height + outward * (0.12 * helicoid.major_radius() + 0.1 * helicoid.pitch()));
-        let is_bright = |(frame, edge): (&&Frame, &EdgeQuality)| {
-            let at = frame.view.project(&beyond).filter(|_| frame.view.shows(&beyond));
+        let is_bright = |(frame, edge): (&Frame, &EdgeQuality)| {
+            let at = frame.view.project(&beyond).filter(|_| frame.light == Light::Back && frame.view.shows(&beyond));
             let backlight = f64::from(encode_srgb(edge.brightness as f32));
             at.is_some_and(|at| f64::from(luma(frame.photo.sample(at.x as f32, at.y as f32))) > 0.7 * backlight)
         };
-        self.is_backlit() && self.frames.iter().zip(&self.edges).any(is_bright)
-    }
+        frames.iter().zip(edges).any(is_bright)
+    };
+    ends::recognise_in_outlines(fit, &rays.concat(), shows_backlight_beyond)
 }
 
 /// The rays that graze the part between two heights in one more frame, for a thread that is already fitted.
@@ -164,16 +154,19 @@ fn grazing_rays(frame: &Frame, cylinder: &Cylinder, reach: f64) -> Option<(Vec<R
     let centre = centre - origin;
     let light = light_of(&photo);
     // The part's own edge is darker than its middle under the front panel, and the root evens that out.
-    let seen = if frame.light == Light::Front { light.map(f32::sqrt).blurred(0.8, 0.8) } else { light.clone() };
+    let evened = (frame.light == Light::Front).then(|| light.map(f32::sqrt).blurred(0.8, 0.8));
+    let seen = evened.as_ref().unwrap_or(&light);
     let rows = (light.width + light.height) as i32;
     let middle = (Point2::new(light.width as f32, light.height as f32) / 2.0 - centre).dot(&along).round();
     let mut edges = Vec::new();
+    let mut path = Vec::new();
     for inwards in [Vector2::new(along.y, -along.x), Vector2::new(-along.y, along.x)] {
         for row in (-rows / 2..rows / 2).filter(|&row| (middle + row as f32).abs() < reach) {
             let start = centre + along * (middle + row as f32) - inwards * outer;
-            let path = (0..(outer - inner).min(rows as f32) as usize).map(|step| start + inwards * step as f32);
-            let path: Vec<Point2<f32>> = path.filter(|at| light.contains(at.x, at.y)).collect();
-            let edge = first_change(&seen, &path).and_then(|rough| half_height(&light, &seen, rough));
+            let steps = (0..(outer - inner).min(rows as f32) as u32).map(|step| start + inwards * step as f32);
+            path.clear();
+            path.extend(steps.filter(|at| light.contains(at.x, at.y)));
+            let edge = first_change(seen, &path).and_then(|rough| half_height(&light, seen, rough));
             // Beyond the part's end, the backlight's own noise makes faint edges.
             let is_shadow = |&(edge, normal): &(Point2<f32>, Vector2<f32>)| {
                 let [inside, outside] = [-4.0, 4.0].map(|step| edge + normal * step).map(|at| light.sample(at.x, at.y));

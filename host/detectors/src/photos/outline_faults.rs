@@ -35,7 +35,7 @@ pub fn check(
         let is_in_view = frame.view.shows(&helicoid.axis_point(fit.span.middle()));
         let is_lacking = is_in_view && (in_span as f64) < pitch / outlines.pixel_mm;
         if is_lacking || 4 * outline.iter().filter(|place| strays(place)).count() > in_span.max(FEWEST_ROWS * 20) {
-            unfit.push(*frame);
+            unfit.push(&frame.name);
             continue;
         }
         let runs = outline.chunk_by(|a, b| strays(a) == strays(b));

@@ -1,8 +1,6 @@
 //! Faults of the scan and not of the part: bad focus or exposure, a dirty lens, a part that was not where the poses say.
 
 use pitchline_imaging::float_image::FloatImage;
-use pitchline_imaging::frame::Frame;
-use pitchline_imaging::intake::luma;
 use pitchline_judge::{Cause, FrameFault, Reason};
 use pitchline_numerics::stats::{median, quantile};
 use rayon::prelude::*;
@@ -25,19 +23,14 @@ const FAINTEST_TEXTURE: f64 = 0.15;
 const FAINTEST_DUST: f32 = 0.06;
 
 /// Names the first of the frames and counts the rest.
-pub fn about_frames<'a>(mut frames: impl Iterator<Item = &'a Frame>, fault: FrameFault) -> Option<Cause> {
-    Some(Cause::Frames { fault, first: frames.next()?.name.clone(), more: frames.count() })
-}
-
-/// No camera writes transparent pixels.
-pub fn altered_frames(frames: &[Frame]) -> Option<Reason> {
-    about_frames(frames.iter().filter(|frame| frame.photo.had_transparency), FrameFault::Transparent).map(Reason::void)
+pub fn about_frames<'a>(mut names: impl Iterator<Item = &'a String>, fault: FrameFault) -> Option<Cause> {
+    Some(Cause::Frames { fault, first: names.next()?.clone(), more: names.count() })
 }
 
 pub fn in_outlines(outlines: &Outlines) -> Option<Reason> {
     let those = |test: &dyn Fn(&EdgeQuality) -> bool, fault: FrameFault| {
         let frames = outlines.frames.iter().zip(&outlines.edges);
-        about_frames(frames.filter(|(_, edge)| test(edge)).map(|(frame, _)| *frame), fault)
+        about_frames(frames.filter(|(_, edge)| test(edge)).map(|(frame, _)| &frame.name), fault)
     };
     let most_blur_px = MOST_BLUR.0.max(MOST_BLUR.1 * outlines.fit.helicoid.pitch() / outlines.pixel_mm);
     those(&|edge| outlines.is_backlit() && edge.brightness > 0.98, FrameFault::BacklightTooBright)
@@ -48,7 +41,7 @@ pub fn in_outlines(outlines: &Outlines) -> Option<Reason> {
 /// The first fault that the front-lit frames show. The later checks would only restate an earlier fault.
 pub fn in_surface(map: &Unrolled, viewers: &[Viewer], appearance: &AppearanceModel) -> Option<Reason> {
     let those =
-        |indices: Vec<usize>, fault| about_frames(indices.into_iter().map(|viewer| viewers[viewer].frame), fault);
+        |indices: Vec<usize>, fault| about_frames(indices.into_iter().map(|viewer| &viewers[viewer].frame.name), fault);
     appearance
         .blindness()
         .or_else(|| those(map.outlier_views(), FrameFault::OutlierView))
@@ -59,24 +52,31 @@ pub fn in_surface(map: &Unrolled, viewers: &[Viewer], appearance: &AppearanceMod
 }
 
 /// The change of brightness over `step` (in angle and in level), at some thousands of places around an angle.
-fn slopes(grid: &Grid, viewer: &Viewer, around: f64, height: f64, [turn, rise]: [f64; 2]) -> Vec<Option<f32>> {
-    let (fit, helicoid) = (&grid.fit, &grid.fit.helicoid);
-    let column = |column: i32| {
+/// It is NaN where the photo or the thread does not reach.
+fn slopes(grid: &Grid, viewer: &Viewer, around: f64, height: f64, step: [f64; 2]) -> Vec<f32> {
+    let mut slopes = Vec::new();
+    for column in (-30..=30).step_by(2) {
         let angle = around + 0.01 * f64::from(column);
-        let sides = [-1.0, 1.0].map(|side| (side, viewer.meridian(angle + side * turn)));
-        (-60..60).map(move |row| {
-            let height = height + viewer.reach * (f64::from(row) + 0.618 * f64::from(column % 5)) / 90.0;
-            let [before, after] = sides.each_ref().map(|(side, meridian)| {
-                let radius = helicoid.profile.radius(helicoid.offset(height + side * rise - helicoid.rise() * angle));
-                meridian
-                    .colour(radius, height + side * (rise + helicoid.rise() * turn))
-                    .filter(|_| fit.span.contains(height))
-                    .map(luma)
-            });
-            Some(after? - before?)
-        })
+        let row_height = |row: i32| height + viewer.reach * (f64::from(row) + 0.618 * f64::from(column % 5)) / 90.0;
+        let heights: Vec<f64> = (-60..60).map(row_height).collect();
+        let [before, after] =
+            [-1.0, 1.0].map(|side| brightness_beside(grid, viewer, angle, &heights, step.map(|step| side * step)));
+        let slope = |((before, after), &height): ((f32, f32), &f64)| {
+            if grid.fit.span.contains(height) { after - before } else { f32::NAN }
+        };
+        slopes.extend(before.into_iter().zip(after).zip(&heights).map(slope));
+    }
+    slopes
+}
+
+/// Of the thread, one step in angle and in level from some places on a meridian.
+fn brightness_beside(grid: &Grid, viewer: &Viewer, angle: f64, heights: &[f64], [turn, rise]: [f64; 2]) -> Vec<f32> {
+    let helicoid = &grid.fit.helicoid;
+    let place = |height: &f64| {
+        let radius = helicoid.profile.radius(helicoid.offset(height + rise - helicoid.rise() * angle));
+        [radius, height + rise + helicoid.rise() * turn]
     };
-    (-30..=30).step_by(2).flat_map(column).collect()
+    viewer.meridian(angle + turn).brightness(&heights.iter().map(place).collect::<Vec<_>>())
 }
 
 fn shaken(grid: &Grid, viewers: &[Viewer]) -> Vec<usize> {
@@ -85,7 +85,10 @@ fn shaken(grid: &Grid, viewers: &[Viewer]) -> Vec<usize> {
     let sharpness = |viewer: &Viewer| {
         let [mut around, mut along] = steps.map(|step| {
             Vec::from_iter(
-                slopes(grid, viewer, viewer.azimuth, viewer.height, step).into_iter().flatten().map(f32::abs),
+                slopes(grid, viewer, viewer.azimuth, viewer.height, step)
+                    .into_iter()
+                    .filter(|slope| !slope.is_nan())
+                    .map(f32::abs),
             )
         });
         [quantile(&mut around, 0.5), quantile(&mut along, 0.5), quantile(&mut along, 0.97)]
@@ -116,8 +119,8 @@ fn slipped(grid: &Grid, viewers: &[Viewer]) -> Vec<usize> {
         let signs: Vec<f64> = own
             .into_iter()
             .zip(theirs)
-            .filter_map(|(own, theirs)| Some(own? * theirs?))
-            .filter(|&product| product != 0.0)
+            .map(|(own, theirs)| own * theirs)
+            .filter(|&product| product.abs() > 0.0)
             .map(|product| product.signum().into())
             .collect();
         (signs.len() > 500).then(|| signs.iter().sum::<f64>() / signs.len() as f64)
@@ -151,7 +154,7 @@ fn has_dust(grid: &Grid, viewers: &[Viewer], appearance: &AppearanceModel) -> bo
                 let colour = meridian
                     .colour(helicoid.profile.radius(helicoid.offset(level)), viewer.height + aside)
                     .filter(|_| fit.span.contains(viewer.height + aside))?;
-                Some(f64::from(Tone::of(colour).against(usual(row, aside as f32)).brightness))
+                Some(f64::from(Tone::of(colour).against(usual.at(row, aside as f32)).brightness))
             });
             let excess: Vec<f64> = excess.collect();
             if excess.len() > viewers.len() { median(excess) } else { 0.0 }

@@ -2,12 +2,12 @@
 //! lies tens of pixels below the crest, so each section of the tooth first tries every loss and keeps the one on which
 //! the views agree.
 
-use nalgebra::{Matrix3, Vector2, Vector3};
 use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::lanes::*;
 use pitchline_numerics::stats::{median, quantile};
 use rayon::prelude::*;
 
-use super::closeup::{CloseUp, DETAIL_SIZE, Site, disagreement};
+use super::closeup::{CloseUp, DETAIL_SIZE, SeenLine, Site, disagreement};
 use super::unrolled::Unrolled;
 
 /// The cost of one pixel's change of loss between sections, where a wholly mismatched section costs about 1.
@@ -72,8 +72,9 @@ pub fn sweep(map: &Unrolled, site: &Site, crest_level: f64, close_ups: &[CloseUp
         trials: (1.1 * helicoid.profile.depth() / loss_step) as usize + 1,
     };
     let details: Vec<FloatImage> = close_ups.iter().map(CloseUp::detail).collect();
-    let mut costs: Vec<Vec<f32>> =
-        sections.angles.par_iter().map(|&angle| sections.mismatches(angle, close_ups, &details)).collect();
+    let mismatches =
+        |&angle: &f64| dispatch!(Level::new(), simd => sections.mismatches(simd, angle, close_ups, &details));
+    let mut costs: Vec<Vec<f32>> = sections.angles.par_iter().map(mismatches).collect();
     let residual = sections.residual();
     let step_cost = STEP_COST * (loss_step / pixel) as f32;
 
@@ -123,40 +124,48 @@ impl Sections<'_> {
     }
 
     /// For each trial, how much the views disagree on the section at this angle. `details[i]` is `close_ups[i]`'s.
-    fn mismatches(&self, angle: f64, close_ups: &[CloseUp], details: &[FloatImage]) -> Vec<f32> {
+    #[inline(always)]
+    fn mismatches<S: Simd>(&self, simd: S, angle: f64, close_ups: &[CloseUp], details: &[FloatImage]) -> Vec<f32> {
         let helicoid = &self.map.grid.fit.helicoid;
         let head_on = close_ups.iter().position(|each| each.obliquity >= 0.0).unwrap_or(close_ups.len() - 1);
-        // Within a section, the pixel's homogeneous coordinates are linear in the offset and the radius.
-        let projection = |CloseUp { view, .. }: &CloseUp| {
-            let [foot, out, up] = [(0.0, 0.0), (0.0, 1.0), (1.0, 0.0)].map(|(offset, radius)| {
-                let point = helicoid.point(angle, self.crest_level + offset, radius);
-                view.lens.project_homogeneous(&(view.world_to_camera * point))
-            });
-            Matrix3::from_columns(&[up - foot, out - foot, foot]).cast::<f32>()
-        };
-        let (projections, mut values): (Vec<_>, _) =
-            (close_ups.iter().map(projection).collect(), vec![0.0; close_ups.len()]);
-        let mut mismatch = |offset: f64, radius: f64| {
-            for ((value, projection), detail) in values.iter_mut().zip(&projections).zip(details) {
-                let at = projection * Vector3::new(offset as f32, radius as f32, 1.0);
-                *value = detail.sample(at.x / at.z, at.y / at.z);
+        let views_by_side =
+            [0..(head_on + 1).max(3), head_on.saturating_sub(1).min(close_ups.len() - 3)..close_ups.len()];
+        let on_axis = helicoid.point(angle, self.crest_level, 0.0);
+        let lines_to = |end| Vec::from_iter(close_ups.iter().map(|each| SeenLine::through(&each.view, [on_axis, end])));
+        let outwards = lines_to(helicoid.point(angle, self.crest_level, 1.0));
+        let upwards = lines_to(helicoid.point(angle, self.crest_level + 1.0, 0.0));
+
+        let zero = f32x16::splat(simd, 0.0);
+        let mut values = vec![zero; close_ups.len()];
+        // For each block of sixteen trials, and each side.
+        let mut totals = vec![[zero; 2]; self.trials.div_ceil(LANES)];
+        for (row, &(offset, intact)) in self.rows.iter().enumerate() {
+            // The trials before this block leave the row as it is, and so does the first one in it.
+            let first_block = (self.first_cut(row) - 1) / LANES;
+            for block in first_block..totals.len() {
+                let floor = counting(simd, block * LANES) * -self.loss_step as f32 + helicoid.major_radius() as f32;
+                for (view, value) in values.iter_mut().enumerate() {
+                    let start = outwards[view].start + upwards[view].step * offset as f32;
+                    *value =
+                        SeenLine { start, ..outwards[view] }.sample(simd, &details[view], floor.min(intact as f32));
+                }
+                for (side, views) in views_by_side.iter().enumerate() {
+                    let mismatch = disagreement(simd, &values[views.clone()]);
+                    totals[block][side] += mismatch;
+                    for uncut in totals.iter_mut().take(if block == first_block { block } else { 0 }) {
+                        uncut[side] += mismatch[0];
+                    }
+                }
             }
-            Vector2::new(
-                disagreement(&values[..(head_on + 1).max(3)]),
-                disagreement(&values[head_on.saturating_sub(1).min(values.len() - 3)..]),
-            )
-        };
-        let uncut: Vec<Vector2<f32>> = self.rows.iter().map(|&(offset, radius)| mismatch(offset, radius)).collect();
-        let trial = |trial: usize| {
-            let floor = helicoid.major_radius() - trial as f64 * self.loss_step;
-            let rows = self.rows.iter().zip(&uncut);
-            let sides: Vector2<f32> = rows
-                .map(|(&(offset, intact), &uncut)| if floor < intact { mismatch(offset, floor) } else { uncut })
-                .sum();
+        }
+        let mut costs = Vec::new();
+        for [left, right] in totals {
             // Near a wall, only the views from the other side see the floor.
-            (0.75 * sides.min() + 0.25 * sides.max()) / (self.rows.len() as f32 * DETAIL_SIZE)
-        };
-        (0..self.trials).map(trial).collect()
+            let total = left.min(right) * 0.75 + left.max(right) * 0.25;
+            costs.extend((total / (self.rows.len() as f32 * DETAIL_SIZE)).to_array());
+        }
+        costs.truncate(self.trials);
+        costs
     }
 }
 

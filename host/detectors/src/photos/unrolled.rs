@@ -1,48 +1,30 @@
 //! The whole surface laid flat, with what every view saw there set against the look of sound thread.
 
+use std::sync::{Mutex, PoisonError};
+
 use pitchline_clouds::Point;
 use pitchline_imaging::float_image::FloatImage;
+use pitchline_imaging::lanes::LANES;
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_judge::Gap;
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::{Spread, median};
 use rayon::prelude::*;
 
-use super::appearance::{AppearanceModel, MOST_OBLIQUE, Tone};
+use super::appearance::AppearanceModel;
 use super::coats::Coated;
 use super::end_zones::{self, Keep};
 use super::grid::Grid;
+use super::view_sums::{Column, PLANES};
 use super::viewer::Viewer;
 use crate::findings::zone_at;
 
 /// This many columns are read from one photo before the next, while its pixels are still in the cache.
-const BAND: usize = 32;
-const FEWEST_VIEWS: u16 = 3;
-/// The squared share of the greatest obliquity within which a view faces a cell: about 20 degrees.
-const FACING_SLANT: f32 = 0.1;
+const BAND: usize = 16;
 
 /// Towards the picture's edge, perspective hides the near side of the thread before its outline. That takes up to this
 /// share of its radius and so many pitches. What is unseen further in is a gap.
 const LOST_AT_EDGE: (f64, f64) = (0.3, 0.5);
-
-/// Sums over the views of one cell.
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    views: u16,
-    /// At the picture's top and bottom only oblique views reach, and they say too little by themselves.
-    facing_views: u16,
-    head_on: f32,
-    brightness: f32,
-    redness: f32,
-    residual: f32,
-    squares: f32,
-    /// Of the squared obliquity, its square, and its product with the brightness.
-    slant: [f32; 3],
-    /// Of the signed obliquity times itself, and times the brightness. Each view fades in, so that none makes a step.
-    side: [f32; 2],
-    colour: [f32; 3],
-    colour_weight: f32,
-}
 
 /// Each plane is zero where fewer than three views see the thread.
 pub struct Unrolled {
@@ -78,49 +60,45 @@ impl Unrolled {
         let radius = |row: usize| helicoid.profile.radius(helicoid.offset(grid.level(row as f32 + 0.5)));
         let radii: Vec<f64> = (0..appearance.rows).map(radius).collect();
 
-        let band = |columns: &[usize]| {
-            let mut band = vec![(vec![Cell::default(); height], Vec::new()); columns.len()];
+        let planes = Mutex::new([(); PLANES].map(|()| FloatImage::filled(width, height, 0.0)));
+        // Gives, for each of its columns, the viewers that saw it and their misfits there.
+        let read_band = |xs: &[usize]| {
+            let mut columns: Vec<Column> = xs.iter().map(|&x| Column::new(&grid, x, &radii)).collect();
+            let mut misfits = vec![Vec::new(); xs.len()];
             for (index, viewer) in viewers.iter().enumerate() {
-                for (&x, (cells, misfits)) in columns.iter().zip(&mut band) {
-                    misfits.extend(add_view(&grid, x, viewer, appearance, &radii, cells).map(|misfit| (index, misfit)));
+                for (column, misfits) in columns.iter_mut().zip(&mut misfits) {
+                    misfits.extend(column.add_view(&grid, viewer, appearance).map(|misfit| (index, misfit)));
                 }
             }
-            band
+            write_band(&columns, xs[0], &mut planes.lock().unwrap_or_else(PoisonError::into_inner));
+            misfits
         };
-        let columns: Vec<_> = Vec::from_iter(0..width).par_chunks(BAND).flat_map_iter(band).collect();
-        let plane = |value: &(dyn Fn(&Cell, f32) -> f32 + Sync)| {
-            plane_of(width, height, |x, y| {
-                Some(&columns[x].0[y])
-                    .filter(|cell| cell.views >= FEWEST_VIEWS && cell.facing_views > 0)
-                    .map_or(0.0, |cell| value(cell, cell.views.into()))
-            })
-        };
-        let mut misfits = vec![Vec::new(); viewers.len()];
+        let by_column: Vec<Vec<(usize, f64)>> =
+            Vec::from_iter(0..width).par_chunks(BAND).flat_map_iter(read_band).collect();
+
         // A mark raises the misfit of every view that sees it, so each is held against the others in the same column.
-        let of_columns: Vec<f64> = columns.iter().map(|column| median(column.1.iter().map(|each| each.1))).collect();
-        for (column, usual) in columns.iter().zip(&of_columns) {
-            column.1.iter().for_each(|&(viewer, misfit)| misfits[viewer].push(misfit - usual));
+        let usual_by_column: Vec<f64> =
+            by_column.iter().map(|column| median(column.iter().map(|each| each.1))).collect();
+        let mut misfits = vec![Vec::new(); viewers.len()];
+        for (column, usual) in by_column.iter().zip(&usual_by_column) {
+            column.iter().for_each(|&(viewer, misfit)| misfits[viewer].push(misfit - usual));
         }
-        let usual_misfit = median(of_columns.into_iter().filter(|misfit| misfit.is_finite()));
+        let [seen, brightness, head_on, specular_residual, lean, redness, residual, disagreement, colour @ ..] =
+            planes.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut map = Self {
-            seen: plane(&|_, _| 1.0),
-            brightness: plane(&|cell, views| cell.brightness / views),
-            head_on: plane(&|cell, _| cell.head_on / f32::from(cell.facing_views)),
-            specular_residual: plane(&|cell, views| {
-                (cell.slant[2] - cell.slant[0] * cell.brightness / views)
-                    / (cell.slant[1] - cell.slant[0].powi(2) / views + 0.05)
-            }),
-            lean: plane(&|cell, _| cell.side[1] / (cell.side[0] + 0.02)),
-            redness: plane(&|cell, views| cell.redness / views),
-            residual: plane(&|cell, views| cell.residual / views),
-            disagreement: plane(&|cell, views| {
-                (cell.squares / views - (cell.brightness / views).powi(2)).max(0.0).sqrt()
-            }),
-            colour: [0, 1, 2].map(|channel| plane(&|cell, _| cell.colour[channel] / cell.colour_weight)),
-            misfits: misfits.into_iter().map(median).collect(),
-            coated: None,
-            usual_misfit,
             grid,
+            seen,
+            brightness,
+            head_on,
+            specular_residual,
+            lean,
+            redness,
+            residual,
+            disagreement,
+            colour,
+            coated: None,
+            usual_misfit: median(usual_by_column.into_iter().filter(|misfit| misfit.is_finite())),
+            misfits: misfits.into_iter().map(median).collect(),
         };
         let in_ends = map.grid.cells_in_ends().collect();
         end_zones::remove_their_form(&mut map, in_ends, Keep::Rust);
@@ -201,10 +179,16 @@ impl Unrolled {
             Spread::of(cells.filter(|&cell| self.shows_full_form(cell)).map(|cell| plane[cell].into()))
         };
         let spreads: Vec<Spread> = (0..rows).into_par_iter().map(of_row).collect();
-        plane_of(plane.width, plane.height, |x, y| {
+        let mut combined = FloatImage::filled(plane.width, plane.height, 0.0);
+        let fill_row = |(y, row): (usize, &mut [f32])| {
             let spread = spreads[y % rows];
-            if self.seen[(x, y)] > 0.0 && spread.centre.is_finite() { combine(plane[(x, y)], spread) } else { 0.0 }
-        })
+            for ((cell, &value), &seen) in row.iter_mut().zip(plane.row(y)).zip(self.seen.row(y)) {
+                let against_row = combine(value, spread);
+                *cell = if seen > 0.0 && spread.centre.is_finite() { against_row } else { 0.0 };
+            }
+        };
+        combined.values.par_chunks_mut(plane.width.max(1)).enumerate().for_each(fill_row);
+        combined
     }
 
     pub(super) fn colour_of(&self, cell: (usize, usize)) -> [f32; 3] {
@@ -230,62 +214,16 @@ fn plane_of(width: usize, height: usize, value: impl Fn(usize, usize) -> f32 + S
     plane
 }
 
-/// Adds what a viewer saw to the `cells` of column `x`, and returns the mean size of its excess there.
-fn add_view(
-    grid: &Grid,
-    x: usize,
-    viewer: &Viewer,
-    appearance: &AppearanceModel,
-    radii: &[f64],
-    cells: &mut [Cell],
-) -> Option<f64> {
-    let angle = grid.angle(x as f32 + 0.5);
-    let extent = grid.extent;
-    let obliquity = Some(viewer.obliquity(angle)).filter(|obliquity| obliquity.abs() < MOST_OBLIQUE)?;
-    let meridian = viewer.meridian(angle);
-    let usual = appearance.at(obliquity);
-    let side = (obliquity / MOST_OBLIQUE) as f32;
-    let (foot, mut misfit) = (grid.height_of((x, 0)), (0.0, 0.0));
-    let [first, last] = [-viewer.reach, viewer.reach]
-        .map(|aside| (viewer.height + aside).clamp(extent.min, extent.max + grid.cell_mm))
-        .map(|end| (((end - foot) / grid.cell_mm) as usize).min(cells.len()));
-    for ((y, cell), row) in
-        (first..).zip(&mut cells[first..last]).zip((0..appearance.rows).cycle().skip(first % appearance.rows))
-    {
-        let height = foot + y as f64 * grid.cell_mm;
-        let Some(colour) = meridian
-            .colour(grid.radius(radii[row], y as f32 + 0.5, height), height)
-            .filter(|_| extent.contains(height))
-        else {
-            continue;
-        };
-        let excess = Tone::of(colour).against(usual(row, (height - viewer.height) as f32));
-        cell.add(colour, excess, side);
-        if grid.fit.span.contains(height) {
-            misfit = (misfit.0 + excess.brightness.abs(), misfit.1 + 1.0);
+/// Enters columns that lie side by side, from the column `left` on.
+fn write_band(columns: &[Column], left: usize, planes: &mut [FloatImage; PLANES]) {
+    let height = planes[0].height;
+    for top in (0..height).step_by(LANES) {
+        let blocks: Vec<_> = columns.iter().map(|column| column.blocks[top / LANES].planes()).collect();
+        for (index, plane) in planes.iter_mut().enumerate() {
+            for lane in 0..LANES.min(height - top) {
+                let cells = &mut plane.values[(top + lane) * plane.width + left..];
+                cells.iter_mut().zip(&blocks).for_each(|(cell, block)| *cell = block[index][lane]);
+            }
         }
-    }
-    (misfit.1 > 0.0).then(|| f64::from(misfit.0 / misfit.1))
-}
-
-impl Cell {
-    #[inline]
-    fn add(&mut self, colour: [f32; 3], excess: Tone, side: f32) {
-        let slant = side * side;
-        let faded = side * (1.0 - slant).powi(2);
-        self.side = [self.side[0] + faded * side, self.side[1] + faded * excess.brightness];
-        self.views += 1;
-        if slant < FACING_SLANT {
-            self.facing_views += 1;
-            self.head_on += excess.brightness;
-        }
-        self.brightness += excess.brightness;
-        self.redness += excess.redness;
-        self.residual += excess.brightness.abs();
-        self.squares += excess.brightness * excess.brightness;
-        self.slant = [self.slant[0] + slant, self.slant[1] + slant * slant, self.slant[2] + slant * excess.brightness];
-        let weight = 1.01 - slant;
-        self.colour = [0, 1, 2].map(|channel| self.colour[channel] + weight * colour[channel]);
-        self.colour_weight += weight;
     }
 }

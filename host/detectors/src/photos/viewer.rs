@@ -2,8 +2,11 @@
 
 use nalgebra::{IsometryMatrix3, Point2, Point3, Vector3};
 use pitchline_imaging::frame::Frame;
+use pitchline_imaging::intake::luma;
+use pitchline_imaging::lanes::*;
 use pitchline_metrology::helicoid::{Helicoid, TaperAndLobing, abreast_of_axis};
 use pitchline_numerics::units::wrap_angle;
+use pitchline_optics::camera::distorted;
 
 pub struct Viewer<'a> {
     pub frame: &'a Frame,
@@ -64,7 +67,7 @@ pub struct Meridian<'a> {
     up: Vector3<f64>,
 }
 
-impl Meridian<'_> {
+impl<'a> Meridian<'a> {
     /// `None` outside the photo.
     #[inline(always)]
     pub fn colour(&self, radius: f64, height: f64) -> Option<[f32; 3]> {
@@ -72,5 +75,62 @@ impl Meridian<'_> {
         let at = lens.project(&seen)?.cast::<f32>();
         let inside = at.x >= 1.0 && at.y >= 1.0 && at.x <= lens.width as f32 - 1.0 && at.y <= lens.height as f32 - 1.0;
         if inside { Some(self.frame.photo.sample(at.x, at.y)) } else { None }
+    }
+
+    /// At each pair of a radius and a height. NaN outside the photo.
+    pub fn brightness(&self, places: &[[f64; 2]]) -> Vec<f32> {
+        let datum = places.first().map_or(0.0, |[_, height]| *height);
+        let meridian = self.for_lanes(datum);
+        let mut levels = Vec::with_capacity(places.len());
+        for places in places.chunks(LANES) {
+            let (mut radii, mut heights) = ([0.0; LANES], [0.0; LANES]);
+            for (lane, [radius, height]) in places.iter().enumerate() {
+                (radii[lane], heights[lane]) = (*radius as f32, (height - datum) as f32);
+            }
+            let found = dispatch!(Level::new(), simd => {
+                let (colour, is_in_photo) = meridian.colours(simd, radii.simd_into(simd), heights.simd_into(simd));
+                is_in_photo.select(luma(colour), f32x16::splat(simd, f32::NAN)).to_array()
+            });
+            levels.extend(&found[..places.len()]);
+        }
+        levels
+    }
+
+    /// Its heights count from `datum`, which keeps them small enough for single precision.
+    pub fn for_lanes(&self, datum: f64) -> MeridianLanes<'a> {
+        MeridianLanes {
+            frame: self.frame,
+            foot: (self.foot + self.up * datum).cast(),
+            outward: self.outward.cast(),
+            up: self.up.cast(),
+        }
+    }
+}
+
+/// A meridian that is read at sixteen places at once.
+pub struct MeridianLanes<'a> {
+    frame: &'a Frame,
+    foot: Point3<f32>,
+    outward: Vector3<f32>,
+    up: Vector3<f32>,
+}
+
+impl MeridianLanes<'_> {
+    /// The colours, and which of them lie in the photo.
+    #[inline(always)]
+    pub fn colours<S: Simd>(&self, simd: S, radius: f32x16<S>, height: f32x16<S>) -> ([f32x16<S>; 3], mask32x16<S>) {
+        let Self { foot, outward, up, .. } = self;
+        let lens = &self.frame.view.lens;
+        let right = radius * outward.x + height * up.x + foot.x;
+        let down = radius * outward.y + height * up.y + foot.y;
+        let depth = radius * outward.z + height * up.z + foot.z;
+        let radial = lens.radial.map(|term| term as f32);
+        let tangential = lens.tangential.map(|term| term as f32);
+        let [right, down] = distorted([right / depth, down / depth], radial, tangential);
+        let x = right * lens.focal_px[0] as f32 + lens.centre_px[0] as f32;
+        let y = down * lens.focal_px[1] as f32 + lens.centre_px[1] as f32;
+        let is_within_width = x.simd_ge(1.0) & x.simd_le(lens.width as f32 - 1.0);
+        let is_within_height = y.simd_ge(1.0) & y.simd_le(lens.height as f32 - 1.0);
+        (self.frame.photo.sample_lanes(simd, [x, y]), depth.simd_gt(0.0) & is_within_width & is_within_height)
     }
 }

@@ -11,9 +11,8 @@ use anyhow::{Context, Result, bail, ensure};
 pub use export::export;
 use nalgebra::{Isometry3, Quaternion, Translation3, UnitQuaternion};
 use pitchline_files as files;
-use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::frame::{Light, StoredFrame};
 use pitchline_optics::camera::{Intrinsics, View};
-use rayon::prelude::*;
 
 use crate::manifest::{Assurance, FrameRecord, Job, MOST_FRAMES, Manifest};
 use crate::region::ImageSet;
@@ -67,15 +66,15 @@ pub fn open(folder: &Path) -> Result<Scan> {
         let name = format!("images/{}", image.name);
         let light = if image.name.to_lowercase().starts_with("back/") { Light::Back } else { Light::Front };
         let view = View { lens, world_to_camera: image.world_to_camera };
-        Frame::decode(folder, &name, light, view, &files::read(&folder.join(&name))?)
+        let file = files::read(&folder.join(&name))?;
+        Ok(StoredFrame::new(folder.to_owned(), name, light, view, file))
     };
-    let frames: Vec<Result<Frame>> = images.par_iter().map(load).collect();
-    let frames = frames.into_iter().collect::<Result<_>>()?;
+    let frames = images.iter().map(load).collect::<Result<_>>()?;
     let mut scan =
         Scan { job: Job::default(), recipe: None, assurance: Assurance::default(), frames, image_sets: None };
     if folder.join(RIG_RECORD).exists() {
         let manifest = Manifest::read_file(&folder.join(RIG_RECORD))?;
-        scan.frames.par_iter_mut().for_each(|frame| frame.correct(&manifest.calibration));
+        scan.frames.iter_mut().for_each(|frame| frame.correct(&manifest.calibration));
         scan.image_sets = regions_of(&manifest, &scan.frames);
         (scan.job, scan.recipe, scan.assurance) = (manifest.job, manifest.recipe, manifest.assurance);
     }
@@ -83,10 +82,11 @@ pub fn open(folder: &Path) -> Result<Scan> {
 }
 
 /// The rig's own regions, with the frames in the project's order. `None` once a frame or a pose has been changed.
-fn regions_of(manifest: &Manifest, frames: &[Frame]) -> Option<Vec<ImageSet>> {
+fn regions_of(manifest: &Manifest, frames: &[StoredFrame]) -> Option<Vec<ImageSet>> {
     let index_of = |record: &FrameRecord| {
-        let is_posed_alike =
-            |frame: &Frame| (frame.view.world_to_camera.to_matrix() - record.world_to_camera.to_matrix()).amax() < 1e-6;
+        let is_posed_alike = |frame: &StoredFrame| {
+            (frame.view.world_to_camera.to_matrix() - record.world_to_camera.to_matrix()).amax() < 1e-6
+        };
         frames.iter().position(|frame| frame.name == record.file && is_posed_alike(frame))
     };
     let indices: Vec<usize> = manifest.frames.iter().map(index_of).collect::<Option<_>>()?;
