@@ -4,9 +4,12 @@ use std::fs;
 use std::io::Cursor;
 use std::path::Path;
 
+use image::imageops::FilterType;
 use image::{DynamicImage, ImageFormat, RgbImage};
 use pitchline_imaging::frame::Light;
+use pitchline_inspection::PinStanding;
 use pitchline_results::measurement::{Measurement, Outcome};
+use pitchline_results::recipe::Recipe;
 use pitchline_results::verdict::Verdict;
 use pitchline_scan::manifest::{Job, Recording};
 use pitchline_scan::region::DefectKind;
@@ -56,6 +59,33 @@ fn the_demo_measures_its_part_and_keeps_an_earlier_run() {
     let page = fs::read_to_string(report.join("report.html")).unwrap();
     assert_eq!((page.matches("data:image/jpeg").count(), page.matches("<polyline").count()), (5, 7));
     assert!(!page.contains("http"));
+}
+
+#[test]
+fn large_frames_are_reduced_and_still_give_the_sizes_and_the_boxes() {
+    const TIMES: u32 = 5;
+    let part = part(&[DefectKind::MissingTooth]);
+    let small = scan(&part);
+    let mut calibration = small.manifest.calibration;
+    let lens = &mut calibration.lens;
+    (lens.width, lens.height) = (TIMES * lens.width, TIMES * lens.height);
+    lens.focal_px.iter_mut().chain(&mut lens.centre_px).for_each(|pixels| *pixels *= f64::from(TIMES));
+    let mut large = Recording::new(Job::default(), calibration);
+    for (frame, file) in small.manifest.frames.iter().zip(&small.files) {
+        let picture = image::load_from_memory(file).unwrap();
+        let picture = picture.resize_exact(TIMES * picture.width(), TIMES * picture.height(), FilterType::Triangle);
+        let mut file = Cursor::new(Vec::new());
+        picture.write_to(&mut file, ImageFormat::Bmp).unwrap();
+        large.push(frame.light, frame.chuck_angle_rad, frame.stage_height_mm, file.into_inner());
+    }
+
+    let [small, large] = [small, large].map(|recording| {
+        let scan = recording.into_scan(Path::new(""));
+        pitchline_inspection::inspect(&scan, &Recipe::default(), None, PinStanding::Good, &|_| {}).unwrap()
+    });
+    assert_measured(&pitchline_reports::measurement(&large.judgement), &part, 0.015);
+    let [small, large] = [small, large].map(|inspection| inspection.exhibits.defects[0].boxes[1].1.centre());
+    assert!((0..2).all(|axis| (large[axis] / TIMES as f32 - small[axis]).abs() < 3.0), "{small:?} {large:?}");
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Gauge pins against the backlight. Two of them tell the scale from the offset of the edges.
 
 use anyhow::{Context, Result, ensure};
-use nalgebra::{Point2, Point3, Vector2};
-use pitchline_imaging::edge::{first_change, half_height, light_of};
+use nalgebra::{Point3, Vector2};
+use pitchline_imaging::edge::{self, first_change, half_height, light_of};
 use pitchline_imaging::float_image::FloatImage;
 use pitchline_imaging::frame::Frame;
 use pitchline_numerics::interval::Interval;
@@ -52,10 +52,10 @@ fn grazing_rays(frame: &Frame, diameter: f64, heights: Interval) -> Result<Vec<R
         let [middle, above] = [height, height + 1.0].map(|height| view.project(&Point3::new(0.0, 0.0, height)));
         let along = (above? - middle?).normalize().cast::<f32>();
         let (middle, outwards) = (middle?.cast::<f32>(), Vector2::new(along.y, -along.x) * side);
-        let steps = ((radius - slack).max(0.0) as u32..(radius + slack).min(1e5) as u32).rev();
-        let path = steps.map(|step| middle + outwards * step as f32);
-        let path: Vec<Point2<f32>> = path.filter(|at| light.contains(at.x, at.y)).collect();
-        let (at, normal) = half_height(&light, &light, first_change(&light, &path)?)?;
+        let (innermost, beyond) = ((radius - slack).max(0.0) as usize, (radius + slack).min(1e5) as usize);
+        let start = middle + outwards * (beyond as f32 - 1.0);
+        let path = edge::Path { start, step: -outwards, steps: beyond.saturating_sub(innermost) };
+        let (at, normal) = half_height(&light, &light, first_change(&light, path)?)?;
         (normal.dot(&outwards) > 0.95).then(|| view.ray((at + normal * frame.edge_offset_px).cast()))
     };
     let rows = (0..(heights.width() / pixel) as usize).map(|row| heights.min + row as f64 * pixel);

@@ -16,26 +16,40 @@ pub fn light_of(photo: &Photo) -> FloatImage {
     photo.linear_grey().blurred(0.6, 0.6)
 }
 
-/// The first place on a path that differs from the backdrop at its start.
-pub fn first_change(picture: &FloatImage, path: &[Point2<f32>]) -> Option<Point2<f32>> {
-    let values = dispatch!(Level::new(), simd => sample_path(simd, picture, path));
-    let backdrop = values.get(..4)?.iter().sum::<f32>() / 4.0;
-    let largest = values.iter().map(|value| (value - backdrop).abs()).fold(0.0, f32::max);
-    let threshold = if largest > 0.5 { 0.4 * largest } else { (0.15 * largest).max(FAINTEST_EDGE) };
-    values.iter().position(|value| (value - backdrop).abs() > threshold).map(|step| path[step])
+/// A straight walk over a picture, a step at a time.
+#[derive(Clone, Copy)]
+pub struct Path {
+    pub start: Point2<f32>,
+    pub step: Vector2<f32>,
+    pub steps: usize,
 }
 
+/// The first place on a path that differs from the backdrop where the path enters the picture.
+pub fn first_change(picture: &FloatImage, path: Path) -> Option<Point2<f32>> {
+    let values = dispatch!(Level::new(), simd => sample_path(simd, picture, path));
+    let entry = values.iter().position(|value| !value.is_nan())?;
+    let backdrop = values[entry..].get(..4)?.iter().sum::<f32>() / 4.0;
+    let largest = values.iter().map(|value| (value - backdrop).abs()).fold(0.0, f32::max);
+    let threshold = if largest > 0.5 { 0.4 * largest } else { (0.15 * largest).max(FAINTEST_EDGE) };
+    let change = values.iter().position(|value| (value - backdrop).abs() > threshold)?;
+    Some(path.start + path.step * change as f32)
+}
+
+/// NaN outside the picture.
 #[inline(always)]
-fn sample_path<S: Simd>(simd: S, picture: &FloatImage, path: &[Point2<f32>]) -> Vec<f32> {
-    let mut values = Vec::with_capacity(path.len());
-    for places in path.chunks(LANES) {
-        let (mut x, mut y) = ([0.0; LANES], [0.0; LANES]);
-        for (lane, place) in places.iter().enumerate() {
-            (x[lane], y[lane]) = (place.x, place.y);
-        }
-        let sampled = picture.sample_lanes(simd, [x.simd_into(simd), y.simd_into(simd)]);
-        values.extend(&sampled.to_array()[..places.len()]);
+fn sample_path<S: Simd>(simd: S, picture: &FloatImage, Path { start, step, steps }: Path) -> Vec<f32> {
+    let nothing = f32x16::splat(simd, f32::NAN);
+    let mut values = Vec::with_capacity(steps + LANES);
+    while values.len() < steps {
+        let counts = counting(simd, values.len());
+        let x = counts * step.x + start.x;
+        let y = counts * step.y + start.y;
+        let is_within_width = x.simd_ge(0.5) & x.simd_le(picture.width as f32 - 0.5);
+        let is_inside = is_within_width & y.simd_ge(0.5) & y.simd_le(picture.height as f32 - 0.5);
+        let sampled = if is_inside.any_true() { picture.sample_lanes(simd, [x, y]) } else { nothing };
+        values.extend(is_inside.select(sampled, nothing).to_array());
     }
+    values.truncate(steps);
     values
 }
 

@@ -12,4 +12,4 @@ mod upright;
 
 pub use band::ThreadInPicture;
 pub use cylinder::Cylinder;
-pub use locate::{locate, locate_like};
+pub use locate::{WORKING_SIDE, locate, locate_like};

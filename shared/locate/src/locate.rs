@@ -11,7 +11,7 @@ use crate::seeds::{Seed, seeds};
 use crate::upright::{CELLS, Upright};
 
 /// Photos are shrunk to at most this many pixels a side, which bounds the search's cost.
-const WORKING_SIDE: u32 = 2200;
+pub const WORKING_SIDE: u32 = 2200;
 /// A finer pattern shows no defect, and is more often a texture than a thread.
 const FINEST_PITCH_PX: f32 = 8.0;
 const FEWEST_TEETH: f32 = 2.5;

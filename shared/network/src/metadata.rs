@@ -9,6 +9,7 @@ use tract_onnx::pb::{ModelProto, ValueInfoProto};
 const USUAL_SIDE: i64 = 640;
 const LONGEST_SIDE: i64 = 4096;
 
+#[derive(Clone)]
 pub struct Metadata {
     /// The input's width and height.
     pub size: [usize; 2],

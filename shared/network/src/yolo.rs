@@ -1,7 +1,8 @@
 //! YOLO detection models: the built-in YOLOv13n, or a user's own.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use pitchline_files as files;
@@ -31,8 +32,7 @@ pub struct Candidate {
     pub confidence: f32,
 }
 
-static BUILT_IN_PLAN: LazyLock<Result<Plan>> =
-    LazyLock::new(|| parse(BUILT_IN).and_then(|(proto, metadata)| prepare(proto, &metadata)));
+static BUILT_IN_PLAN: OnceLock<Result<Plan>> = OnceLock::new();
 
 fn parse(mut bytes: &[u8]) -> Result<(ModelProto, Metadata)> {
     let proto = onnx().proto_model_for_read(&mut bytes).ok().context("it is cut short or is not ONNX")?;
@@ -53,11 +53,19 @@ fn prepare(proto: ModelProto, metadata: &Metadata) -> Result<Plan> {
     Plan::new(model).map_err(explain)
 }
 
+/// A panic would leave those who wait for the plan waiting.
+fn prepare_or_fail(proto: ModelProto, metadata: &Metadata) -> Result<Plan> {
+    let prepared = catch_unwind(AssertUnwindSafe(|| prepare(proto, metadata)));
+    prepared.unwrap_or_else(|_| Err(anyhow!("preparing it failed")))
+}
+
 impl Network {
     /// The graph is prepared beside whatever comes before the first run.
     pub fn built_in() -> Result<Self> {
-        std::thread::spawn(|| LazyLock::force(&BUILT_IN_PLAN));
-        Ok(Self { metadata: parse(BUILT_IN)?.1, version: version(BUILT_IN), own_plan: None })
+        let (proto, metadata) = parse(BUILT_IN)?;
+        let copy = metadata.clone();
+        std::thread::Builder::new().spawn(move || BUILT_IN_PLAN.get_or_init(|| prepare_or_fail(proto, &copy)))?;
+        Ok(Self { metadata, version: version(BUILT_IN), own_plan: None })
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -69,7 +77,8 @@ impl Network {
     }
 
     fn plan(&self) -> Result<&Plan> {
-        let built_in = || BUILT_IN_PLAN.as_ref().map_err(|error| anyhow!("the built-in model cannot be run: {error}"));
+        let built_in =
+            || BUILT_IN_PLAN.wait().as_ref().map_err(|error| anyhow!("the built-in model cannot be run: {error}"));
         self.own_plan.as_ref().map_or_else(built_in, Ok)
     }
 

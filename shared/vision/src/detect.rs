@@ -59,6 +59,8 @@ impl Detector {
 
     pub(crate) fn search(&self, photo: &Photo, thread: Option<ThreadInPicture>, by: Source) -> Result<Detection> {
         let strip = thread.map(|thread| Strip::cut(photo, &thread));
+        // This comes first, since the network may still be getting ready.
+        let compared: Vec<Region> = strip.iter().filter(|_| by != Source::Network).flat_map(compare).collect();
         let named = match &strip {
             _ if by == Source::Comparison => Vec::new(),
             _ if !self.needs_a_thread() => in_whole_frame(&self.network, photo)?,
@@ -74,7 +76,7 @@ impl Detector {
             Mark { region: Region { bounds, kind, confidence, source: Source::Network }, class: Some(class) }
         };
         let (mut marks, mut unnamed): (Vec<Mark>, _) = (named.into_iter().map(mark).collect(), Vec::new());
-        for region in strip.iter().filter(|_| by != Source::Network).flat_map(compare) {
+        for region in compared {
             let mut is_explained = false;
             for named in marks.iter_mut().filter(|named| named.region.bounds.overlap(&region.bounds) > SAME_PLACE) {
                 named.region.source = Source::Both;

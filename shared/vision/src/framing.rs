@@ -4,6 +4,7 @@ use anyhow::Result;
 use pitchline_imaging::intake::Photo;
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_network::{Candidate, Network};
+use rayon::prelude::*;
 
 use crate::strip::Strip;
 
@@ -22,17 +23,20 @@ const MOST_BOXES: usize = 300;
 
 /// Boxes in the strip's pixels, each place once.
 pub fn in_tiles(network: &Network, strip: &Strip) -> Result<Vec<Candidate>> {
-    let (size, mut candidates) = ([strip.channels[0].width, strip.channels[0].height], Vec::new());
+    let size = [strip.channels[0].width, strip.channels[0].height];
     let [lefts, tops] = [0, 1].map(|axis| tile_starts(size[axis], network.metadata.size[axis]));
-    for (&top, &left) in tops.iter().flat_map(|top| lefts.iter().map(move |left| (top, left))) {
+    let corners: Vec<_> = tops.iter().flat_map(|&top| lefts.iter().map(move |&left| (left, top))).collect();
+    let in_tile = |&(left, top): &(isize, isize)| {
         let colour = |x: usize, y: usize| {
             let cell = (x.saturating_add_signed(left).min(size[0] - 1), y.saturating_add_signed(top).min(size[1] - 1));
             strip.channels.each_ref().map(|channel| channel[cell])
         };
         let in_strip =
             |found: Candidate| Candidate { bounds: found.bounds.moved([left as f32, top as f32], 1.0), ..found };
-        candidates.extend(network.boxes(LEAST_CONFIDENCE_IN_TILES, colour)?.into_iter().map(in_strip));
-    }
+        Ok(network.boxes(LEAST_CONFIDENCE_IN_TILES, colour)?.into_iter().map(in_strip).collect())
+    };
+    let by_tile: Vec<Vec<Candidate>> = corners.par_iter().map(in_tile).collect::<Result<_>>()?;
+    let mut candidates = by_tile.concat();
     candidates.retain(|found| {
         let [x, y] = found.bounds.centre();
         strip.shows_thread(x, y) && found.bounds.overlap(&strip.thread) > 0.0

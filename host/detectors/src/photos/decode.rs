@@ -5,6 +5,7 @@ use nalgebra::Vector2;
 use pitchline_imaging::frame::{Frame, Light, StoredFrame, decode_all};
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_judge::{FrameFault, Reason};
+use pitchline_locate::WORKING_SIDE;
 use pitchline_optics::camera::View;
 
 use super::outline::{Outlines, fit_outlines};
@@ -39,8 +40,8 @@ pub fn decode(stored: &[StoredFrame], large_frames: LargeFrames) -> Result<Decod
         frames.iter().filter(|frame| frame.photo.had_transparency).map(|frame| frame.name.clone()).collect::<Vec<_>>()
     };
     let fit_backlit = || -> Result<_> {
-        let back = decode_all(&stored_back, |frame| frame)?;
-        Ok((fit_outlines(&stored_back, &back), transparent_among(&back)))
+        let back = decode_all(&stored_back, overview)?;
+        Ok((fit_outlines(&stored_back, &back)?, transparent_among(&back)))
     };
     let whole_front = || decode_all(&stored_front, |frame| frame);
     let is_large =
@@ -48,7 +49,7 @@ pub fn decode(stored: &[StoredFrame], large_frames: LargeFrames) -> Result<Decod
 
     let (front, (threads, mut transparent)) = if stored_back.is_empty() {
         let front = whole_front()?;
-        let threads = fit_outlines(&stored_front, &front);
+        let threads = fit_outlines(&stored_front, &front)?;
         (front, (threads, Vec::new()))
     } else if large_frames == LargeFrames::Reduced && stored_front.iter().any(is_large) {
         let (threads, transparent) = fit_backlit()?;
@@ -61,6 +62,15 @@ pub fn decode(stored: &[StoredFrame], large_frames: LargeFrames) -> Result<Decod
     transparent.extend(transparent_among(&front));
     let alteration = about_frames(transparent.iter(), FrameFault::Transparent).map(Reason::void);
     Ok(Decoded { threads, front, alteration })
+}
+
+/// Enough to find the thread in.
+fn overview(frame: Frame) -> Frame {
+    let lens = &frame.view.lens;
+    match lens.width.max(lens.height).div_ceil(WORKING_SIDE) {
+        1 => frame,
+        shrinkage => frame.reduced(frame.photo.frame(), shrinkage as usize),
+    }
 }
 
 /// With no thread, nothing is looked at.

@@ -2,9 +2,10 @@
 
 use std::f64::consts::TAU;
 
+use anyhow::Result;
 use nalgebra::{Point2, Unit, Vector2};
 use pitchline_clouds::thinned;
-use pitchline_imaging::edge::{first_change, half_height, light_of};
+use pitchline_imaging::edge::{Path, first_change, half_height, light_of};
 use pitchline_imaging::float_image::FloatImage;
 use pitchline_imaging::frame::{Frame, Light, StoredFrame};
 use pitchline_imaging::intake::{encode_srgb, luma};
@@ -49,13 +50,17 @@ pub struct Outlines<'a> {
 }
 
 /// Each thread that the frames show on one axis, such as a stud's two.
-/// `frames` are the `stored` ones, decoded. They all have the same light.
-pub fn fit_outlines<'a>(stored: &[&'a StoredFrame], frames: &[Frame]) -> Vec<Outlines<'a>> {
+/// `frames` are the `stored` ones, decoded, and all have the same light. One that is shrunk is decoded again for its edges.
+pub fn fit_outlines<'a>(stored: &[&'a StoredFrame], frames: &[Frame]) -> Result<Vec<Outlines<'a>>> {
     let located = |frame: &&Frame| Some((frame.view, locate(&frame.photo)?));
     let located: Vec<_> = thinned(&Vec::from_iter(frames), 12).par_iter().filter_map(located).collect();
-    let Some(cylinder) = Cylinder::from_views(&located) else { return Vec::new() };
-    let (rays, edges): (Vec<Vec<Ray>>, Vec<Vec<EdgeQuality>>) =
-        frames.par_iter().map(|frame| grazing_rays(frame, &cylinder, EVERYWHERE).unwrap_or_default()).unzip();
+    let Some(cylinder) = Cylinder::from_views(&located) else { return Ok(Vec::new()) };
+    let outline_of = |(stored, frame): (&&StoredFrame, &Frame)| {
+        let whole = (frame.shrinkage > 1).then(|| stored.decode()).transpose()?;
+        Ok(grazing_rays(whole.as_ref().unwrap_or(frame), &cylinder, EVERYWHERE).unwrap_or_default())
+    };
+    let outlines: Vec<_> = stored.par_iter().zip(frames).map(outline_of).collect::<Result<_>>()?;
+    let (rays, edges): (Vec<Vec<Ray>>, Vec<Vec<EdgeQuality>>) = outlines.into_iter().unzip();
     let typical = |edges: &Vec<EdgeQuality>| EdgeQuality {
         blur_px: median(edges.iter().map(|edge| edge.blur_px)),
         brightness: median(edges.iter().map(|edge| edge.brightness)),
@@ -72,7 +77,7 @@ pub fn fit_outlines<'a>(stored: &[&'a StoredFrame], frames: &[Frame]) -> Vec<Out
         let fit = one_thread(whole, &left);
         let helicoid = &fit.helicoid;
         let middle = helicoid.axis_point(fit.span.middle());
-        let pixel_mm = median(frames.iter().map(|frame| frame.view.pixel_size_at(&middle)));
+        let pixel_mm = median(stored.iter().map(|frame| frame.view.pixel_size_at(&middle)));
         let ends = recognise_ends(&fit, &rays, frames, &edges);
         let taken = ends::extent(&ends).union(&fit.span.grown(helicoid.pitch()));
         left.retain(|ray| !taken.contains(helicoid.locate(&abreast(ray)).height));
@@ -80,7 +85,7 @@ pub fn fit_outlines<'a>(stored: &[&'a StoredFrame], frames: &[Frame]) -> Vec<Out
             Outlines { fit, frames: stored.to_vec(), rays: rays.clone(), edges: edges.clone(), pixel_mm, ends };
         threads.push(if outlines.is_backlit() { outlines } else { outlines.sharpened(frames) });
     }
-    threads
+    Ok(threads)
 }
 
 impl Outlines<'_> {
@@ -159,14 +164,11 @@ fn grazing_rays(frame: &Frame, cylinder: &Cylinder, reach: f64) -> Option<(Vec<R
     let rows = (light.width + light.height) as i32;
     let middle = (Point2::new(light.width as f32, light.height as f32) / 2.0 - centre).dot(&along).round();
     let mut edges = Vec::new();
-    let mut path = Vec::new();
     for inwards in [Vector2::new(along.y, -along.x), Vector2::new(-along.y, along.x)] {
         for row in (-rows / 2..rows / 2).filter(|&row| (middle + row as f32).abs() < reach) {
             let start = centre + along * (middle + row as f32) - inwards * outer;
-            let steps = (0..(outer - inner).min(rows as f32) as u32).map(|step| start + inwards * step as f32);
-            path.clear();
-            path.extend(steps.filter(|at| light.contains(at.x, at.y)));
-            let edge = first_change(seen, &path).and_then(|rough| half_height(&light, seen, rough));
+            let path = Path { start, step: inwards, steps: (outer - inner).min(rows as f32) as usize };
+            let edge = first_change(seen, path).and_then(|rough| half_height(&light, seen, rough));
             // Beyond the part's end, the backlight's own noise makes faint edges.
             let is_shadow = |&(edge, normal): &(Point2<f32>, Vector2<f32>)| {
                 let [inside, outside] = [-4.0, 4.0].map(|step| edge + normal * step).map(|at| light.sample(at.x, at.y));
