@@ -97,23 +97,25 @@ fn stations(wanted: Interval, at_home: Interval, overlap: f64, travel: f64) -> V
 
 #[cfg(test)]
 mod tests {
-    use rand::prelude::*;
+    use proptest::prelude::*;
 
     use super::*;
 
-    #[test]
-    fn stations_cover_what_the_stage_can_reach_and_overlap() {
-        let random = &mut StdRng::seed_from_u64(1);
-        for _ in 0..1000 {
-            let wanted = Interval::around([(); 2].map(|()| random.random_range(-20.0..80.0))).unwrap();
-            let (at_home, overlap) =
-                (Interval { min: -6.0, max: random.random_range(4.0..12.0) }, random.random_range(0.5..6.0));
+    proptest! {
+        #[test]
+        fn stations_cover_what_the_stage_can_reach_and_overlap(
+            ends in [-20.0..80.0, -20.0..80.0],
+            top_at_home in 4.0..12.0,
+            overlap in 0.5..6.0,
+        ) {
+            let wanted = Interval::around(ends).unwrap();
+            let at_home = Interval { min: -6.0, max: top_at_home };
             let heights: Vec<f64> = stations(wanted, at_home, overlap, 60.0).iter().map(|height| height.0).collect();
-            assert!(heights.iter().all(|height| (0.0..=60.0).contains(height)));
-            assert!(heights[0] + at_home.min <= wanted.min.max(at_home.min) + 1e-9);
-            assert!(heights[heights.len() - 1] + at_home.max >= wanted.max.min(60.0 + at_home.max) - 1e-9);
-            assert!(heights.windows(2).all(|pair| pair[1] - pair[0] <= at_home.width() - overlap + 1e-9));
-            assert!(heights.len() == 1 || wanted.width() > at_home.width());
+            prop_assert!(heights.iter().all(|height| (0.0..=60.0).contains(height)));
+            prop_assert!(heights[0] + at_home.min <= wanted.min.max(at_home.min) + 1e-9);
+            prop_assert!(heights[heights.len() - 1] + at_home.max >= wanted.max.min(60.0 + at_home.max) - 1e-9);
+            prop_assert!(heights.windows(2).all(|pair| pair[1] - pair[0] <= at_home.width() - overlap + 1e-9));
+            prop_assert!(heights.len() == 1 || wanted.width() > at_home.width());
         }
     }
 }

@@ -1,8 +1,9 @@
 //! A photo, or part of one, as the rasteriser wants it: free of distortion and cut into tiles.
 
-use nalgebra::{IsometryMatrix3, Point2, Vector2};
+use nalgebra::{IsometryMatrix3, Vector2};
 use pitchline_imaging::float_image::FloatImage;
 use pitchline_imaging::intake::Photo;
+use pitchline_imaging::lanes::*;
 use pitchline_imaging::pixel_box::PixelBox;
 use pitchline_optics::camera::{Intrinsics, View};
 
@@ -37,26 +38,44 @@ impl Window {
     /// The photo's red, green and blue through this window, and a plane that is 1 where the photo reaches.
     pub fn cut(&self, photo: &Photo) -> ([FloatImage; 3], FloatImage) {
         let lens = &self.view.lens;
-        let mut covered = FloatImage::filled(lens.width as usize, lens.height as usize, 0.0);
-        let mut channels = [(); 3].map(|()| covered.clone());
+        // Every pixel of the photo has to count, so a window that shrinks is read finely first.
         let samples = (self.source.focal_px[0] / lens.focal_px[0] - 0.2).ceil().max(1.0) as usize;
-        let share = 1.0 / (samples * samples) as f32;
-        for y in 0..covered.height * samples {
-            for x in 0..covered.width * samples {
-                let own = Point2::new(x as f64 + 0.5, y as f64 + 0.5) / samples as f64;
-                let at = self
-                    .source
-                    .pixel(Vector2::from_fn(|axis, _| (own[axis] - lens.centre_px[axis]) / lens.focal_px[axis]));
-                let inside =
-                    (0.0..self.source.width.into()).contains(&at.x) && (0.0..self.source.height.into()).contains(&at.y);
-                let cell = (x / samples, y / samples);
-                covered[cell] += if inside { share } else { 0.0 };
-                for (channel, value) in channels.iter_mut().zip(photo.sample(at.x as f32, at.y as f32)) {
-                    channel[cell] += value * share;
+        let [width, height] = [lens.width, lens.height].map(|side| side as usize);
+        let mut planes = [(); 4].map(|()| FloatImage::filled(width, height, 0.0));
+        let mut fine = [(); 4].map(|()| vec![0.0; (width * samples).next_multiple_of(LANES)]);
+        for y in 0..height {
+            fine.iter_mut().for_each(|sums| sums.fill(0.0));
+            for fine_y in y * samples..(y + 1) * samples {
+                dispatch!(Level::new(), simd => self.add_row(simd, photo, fine_y, samples, &mut fine));
+            }
+            for (plane, fine) in planes.iter_mut().zip(&fine) {
+                for (cell, sums) in plane.values[y * width..][..width].iter_mut().zip(fine.chunks_exact(samples)) {
+                    *cell = sums.iter().sum::<f32>() / (samples * samples) as f32;
                 }
             }
         }
-        (channels, covered)
+        let [red, green, blue, covered] = planes;
+        ([red, green, blue], covered)
+    }
+
+    /// Adds a row's colours and cover to `sums`, on a grid with `samples` cells along each of the window's pixels.
+    #[inline(always)]
+    fn add_row<S: Simd>(&self, simd: S, photo: &Photo, y: usize, samples: usize, sums: &mut [Vec<f32>; 4]) {
+        let lens = &self.view.lens;
+        let [centre_x, centre_y] = lens.centre_px.map(|centre| (centre * samples as f64 - 0.5) as f32);
+        let [focal_x, focal_y] = lens.focal_px.map(|focal| (focal * samples as f64) as f32);
+        let zero = f32x16::splat(simd, 0.0);
+        let down = zero + (y as f32 - centre_y) / focal_y;
+        for first in (0..sums[0].len()).step_by(LANES) {
+            let [x, y] = self.source.pixels([(counting(simd, first) - centre_x) / focal_x, down]);
+            let is_within_width = x.simd_ge(0.0) & x.simd_lt(self.source.width as f32);
+            let is_inside = is_within_width & y.simd_ge(0.0) & y.simd_lt(self.source.height as f32);
+            let [red, green, blue] = photo.sample_lanes(simd, [x, y]);
+            for (sums, values) in sums.iter_mut().zip([red, green, blue, is_inside.select(zero + 1.0, zero)]) {
+                let sums = &mut sums[first..first + LANES];
+                (f32x16::from_slice(simd, sums) + values).store_slice(sums);
+            }
+        }
     }
 }
 

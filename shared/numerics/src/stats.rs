@@ -32,7 +32,10 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The standard deviation of normal noise around zero, from its median size.
 pub fn noise(residuals: impl IntoIterator<Item = f64>) -> f64 {
-    1.4826 * median(residuals.into_iter().map(f64::abs))
+    // Sizes sort as their bits do, and whole numbers compare quicker.
+    let mut sizes: Vec<u64> = residuals.into_iter().map(|residual| residual.abs().to_bits()).collect();
+    let middle = sizes.len() / 2;
+    if sizes.is_empty() { f64::NAN } else { 1.4826 * f64::from_bits(*sizes.select_nth_unstable(middle).1) }
 }
 
 /// A median and the standard deviation that the scatter around it implies.

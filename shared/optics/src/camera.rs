@@ -24,7 +24,7 @@ pub struct Intrinsics {
 
 /// Brown and Conrady's model, for a direction (x, y, 1). `T` is one number or a vector of them.
 #[inline(always)]
-pub fn distorted<T, Term>([x, y]: [T; 2], [k1, k2, k3]: [Term; 3], [p1, p2]: [Term; 2]) -> [T; 2]
+fn distorted<T, Term>([x, y]: [T; 2], [k1, k2, k3]: [Term; 3], [p1, p2]: [Term; 2]) -> [T; 2]
 where
     T: Copy + Add<Output = T> + Mul<Output = T>,
     T: Add<Term, Output = T> + Mul<Term, Output = T>,
@@ -75,6 +75,17 @@ impl Intrinsics {
     pub fn pixel(&self, ideal: Vector2<f64>) -> Point2<f64> {
         let bent = self.distort(ideal);
         Point2::new(bent.x * self.focal_px[0] + self.centre_px[0], bent.y * self.focal_px[1] + self.centre_px[1])
+    }
+
+    /// `pixel` in single precision, for vectors of directions.
+    #[inline(always)]
+    pub fn pixels<T>(&self, ideal: [T; 2]) -> [T; 2]
+    where
+        T: Copy + Add<Output = T> + Mul<Output = T>,
+        T: Add<f32, Output = T> + Mul<f32, Output = T>,
+    {
+        let [x, y] = distorted(ideal, self.radial.map(|term| term as f32), self.tangential.map(|term| term as f32));
+        [x * self.focal_px[0] as f32 + self.centre_px[0] as f32, y * self.focal_px[1] as f32 + self.centre_px[1] as f32]
     }
 
     /// The direction (x, y, 1) that a pixel sees.

@@ -6,7 +6,6 @@ use pitchline_imaging::intake::luma;
 use pitchline_imaging::lanes::*;
 use pitchline_metrology::helicoid::{Helicoid, TaperAndLobing, abreast_of_axis};
 use pitchline_numerics::units::wrap_angle;
-use pitchline_optics::camera::distorted;
 
 pub struct Viewer<'a> {
     pub frame: &'a Frame,
@@ -124,11 +123,7 @@ impl MeridianLanes<'_> {
         let right = radius * outward.x + height * up.x + foot.x;
         let down = radius * outward.y + height * up.y + foot.y;
         let depth = radius * outward.z + height * up.z + foot.z;
-        let radial = lens.radial.map(|term| term as f32);
-        let tangential = lens.tangential.map(|term| term as f32);
-        let [right, down] = distorted([right / depth, down / depth], radial, tangential);
-        let x = right * lens.focal_px[0] as f32 + lens.centre_px[0] as f32;
-        let y = down * lens.focal_px[1] as f32 + lens.centre_px[1] as f32;
+        let [x, y] = lens.pixels([right / depth, down / depth]);
         let is_within_width = x.simd_ge(1.0) & x.simd_le(lens.width as f32 - 1.0);
         let is_within_height = y.simd_ge(1.0) & y.simd_le(lens.height as f32 - 1.0);
         (self.frame.photo.sample_lanes(simd, [x, y]), depth.simd_gt(0.0) & is_within_width & is_within_height)
