@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use pitchline_clouds::Point;
-use pitchline_console::{progress, say};
+use pitchline_console::{Bar, progress, say};
 use pitchline_files as files;
 use pitchline_formats::{write_cloud, write_splats};
 use pitchline_imaging::frame::Light;
@@ -31,13 +31,18 @@ pub fn announce(measurement: &Measurement, report_folder: &Path) -> u8 {
 
 pub fn inspect(scan: &Path, part: &Part, model: Option<&Path>, out: &Path) -> Result<u8> {
     outputs::claim_report(out, &REBUILT, scan)?;
+    let bar = Bar::new("Reading the photos");
     let detector = model.map(|model| Detector::load(Some(model))).transpose()?;
-    Ok(announce(&pitchline_station::inspect_folder(scan, &part.recipe()?, detector.as_ref(), out, &progress)?, out))
+    let on_step = |step: &str| bar.step(step);
+    let measurement = pitchline_station::inspect_folder(scan, &part.recipe()?, detector.as_ref(), out, &on_step)?;
+    drop(bar);
+    Ok(announce(&measurement, out))
 }
 
 pub fn reconstruct(path: &Path, out: &Path) -> Result<()> {
     REBUILT.iter().try_for_each(|name| outputs::claim_file(&out.join(name)))?;
     let scan = Scan::open(path)?;
+    let front = scan.decode(Light::Front)?;
     files::create_folder(out)?;
     progress("Matching the photos");
     let mut tenths_told = 0;
@@ -46,7 +51,7 @@ pub fn reconstruct(path: &Path, out: &Path) -> Result<()> {
             progress(&format!("Optimising the splats: {tenths_told}0%"));
         }
     };
-    let built = pitchline_splats::reconstruct::reconstruct(&scan.lit_by(Light::Front), tell);
+    let built = pitchline_splats::reconstruct::reconstruct(&Vec::from_iter(&front), tell);
     let Reconstruction { splats, held_out, psnr_db } =
         built.with_context(|| format!("{} cannot be reconstructed", path.display()))?;
     let cloud: Vec<Point> = splats.iter().filter(|splat| splat.is_solid()).map(|splat| splat.centre()).collect();

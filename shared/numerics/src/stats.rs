@@ -1,4 +1,23 @@
-//! Statistics that a few wild values cannot move.
+//! The usual statistics, and those that a few wild values cannot move.
+
+use nalgebra::SVector;
+
+use crate::least_squares::NormalEquations;
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Of the values' distances from their mean.
+pub fn sum_of_squares(values: &[f64]) -> f64 {
+    let middle = mean(values);
+    values.iter().map(|value| (value - middle).powi(2)).sum()
+}
+
+/// Of a sample, with n - 1 degrees of freedom. NaN for a single value.
+pub fn standard_deviation(values: &[f64]) -> f64 {
+    (sum_of_squares(values) / values.len().saturating_sub(1) as f64).sqrt()
+}
 
 /// The value that `share` of the values lie below, or NaN for none. Reorders `values`.
 pub fn quantile<T: Copy + Into<f64>>(values: &mut [T], share: f64) -> f64 {
@@ -13,7 +32,10 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The standard deviation of normal noise around zero, from its median size.
 pub fn noise(residuals: impl IntoIterator<Item = f64>) -> f64 {
-    1.4826 * median(residuals.into_iter().map(f64::abs))
+    // Sizes sort as their bits do, and whole numbers compare quicker.
+    let mut sizes: Vec<u64> = residuals.into_iter().map(|residual| residual.abs().to_bits()).collect();
+    let middle = sizes.len() / 2;
+    if sizes.is_empty() { f64::NAN } else { 1.4826 * f64::from_bits(*sizes.select_nth_unstable(middle).1) }
 }
 
 /// A median and the standard deviation that the scatter around it implies.
@@ -48,21 +70,17 @@ pub fn vertex_offset(before: f64, middle: f64, after: f64) -> f64 {
 
 /// The coefficients of a linear model, fitted with outliers weighted down, and the noise left.
 pub fn robust_fit<const N: usize>(rows: &[([f64; N], f64)]) -> Option<([f64; N], f64)> {
-    use nalgebra::{SMatrix, SVector};
     if rows.len() <= N {
         return None;
     }
     let mut weights = vec![1.0; rows.len()];
     let mut fit = None;
     for _ in 0..6 {
-        let mut normal = SMatrix::<f64, N, N>::identity() * 1e-9;
-        let mut right = SVector::<f64, N>::zeros();
+        let mut equations = NormalEquations::default();
         for ((terms, value), weight) in rows.iter().zip(&weights) {
-            let terms = SVector::from(*terms);
-            normal += terms * terms.transpose() * *weight;
-            right += terms * (value * weight);
+            equations.add_row(&SVector::from(*terms), *value, *weight);
         }
-        let solution = normal.cholesky()?.solve(&right);
+        let solution = equations.damped(|_, _| 1e-9).solve()?;
         let residual = |(terms, value): &([f64; N], f64)| value - solution.dot(&SVector::from(*terms));
         let sigma = noise(rows.iter().map(residual));
         weights = rows.iter().map(|row| biweight(residual(row), 4.7 * sigma + 1e-9)).collect();
