@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,18 +22,26 @@ def run(program: str, *arguments: object) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def time_command(*arguments: object) -> None:
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} CPU-s, {self.megabytes:.0f} MB"
+
+
+def cost_of(*arguments: object) -> Cost:
     """A whole run of `pitchline`, from its start to its reports on disk."""
     with tempfile.TemporaryDirectory() as out:
         started = time.perf_counter()
         command = [str(PROGRAMS / "pitchline"), *map(str, arguments), "--out", f"{out}/result"]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
-        seconds, cpu_seconds = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+        seconds = time.perf_counter() - started
     if os.waitstatus_to_exitcode(status) not in (0, 1, 3):
         raise SystemExit(f"{' '.join(command)} ended in an error")
-    name = f"{arguments[0]} {Path(str(arguments[1])).name}"
-    print(f"pitchline {name}: {seconds:.2f} s, {cpu_seconds:.2f} CPU-s, {usage.ru_maxrss / 1024:.0f} MB")
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:
@@ -45,7 +53,7 @@ def timed(job: Callable[[], Any]) -> tuple[float, Any]:
 def scans(paths: list[Path]) -> None:
     """SCAN...: `inspect` on each."""
     for scan in paths:
-        time_command("inspect", scan)
+        print(f"pitchline inspect {scan.name}: {cost_of('inspect', scan)}")
 
 
 def stage(paths: list[Path]) -> None:
@@ -173,10 +181,19 @@ def peers(paths: list[Path]) -> None:
 
 
 def growth(paths: list[Path]) -> None:
-    """CLOUD...: whole runs of each command that reads a cloud."""
-    for command, *options in (["measure"], ["anomalies"], ["filter"], ["filter", "--method", "sor"]):
+    """CLOUD...: whole runs of each command that reads a cloud, each with its time as a multiple of the one before."""
+    for command in ("measure", "anomalies", "filter", "filter --method sor", "normals"):
+        before = None
         for cloud in paths:
-            time_command(command, cloud, *options)
+            # The best of three, since a busy machine only ever adds time.
+            cost = min(cost_of(*command.split(), cloud) for _ in range(3))
+            line = f"pitchline {command} {cloud.name}: {cost}"
+            if before:
+                line += (
+                    f"; {cost.seconds / before.seconds:.1f} times, {cost.cpu_seconds / before.cpu_seconds:.1f} in CPU"
+                )
+            print(line)
+            before = cost
 
 
 if __name__ == "__main__":

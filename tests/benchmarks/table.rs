@@ -83,7 +83,7 @@ impl Table {
             ("pitchline inspect 44-frames; --out OUT", Some(20.0)),
             ("pitchline inspect 44-frames-1080p; --out OUT", None),
             ("pitchline inspect 440-frames; --out OUT", None),
-            ("pitchline reconstruct 44-frames; --out OUT", Some(60.0)),
+            ("pitchline reconstruct 44-frames; --out OUT", Some(12.0)),
             ("pitchline export colmap 44-frames; --out OUT", None),
             ("pitchline export colmap 440-frames; --out OUT", None),
             ("pitchline export yolo 44-frames; --out OUT", None),

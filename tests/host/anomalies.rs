@@ -33,6 +33,21 @@ fn sound_parts_of_every_kind_get_no_mark() {
 }
 
 #[test]
+fn a_heap_of_equal_points_hides_no_hole_and_is_marked_as_one_point() {
+    let damage = vec![Damage::Hole { radius: 0.4, depth: 1.0 }];
+    let specimen = Specimen { body: Body::Shaft, arc: 0.5, points: 60_000, noise: 0.001, damage };
+    let scanned = specimen.scan(&mut StdRng::seed_from_u64(33));
+    let plain = saved(&scanned.points);
+    assert_eq!(judge(plain.path(), "anomalies cloud.ply").defects.len(), 1);
+    let plain_marks = marks(plain.path());
+
+    let in_hole = plain_marks.iter().position(|&is_marked| is_marked).unwrap();
+    let heaped = saved(&[&scanned.points[..], &vec![scanned.points[in_hole]; 150_000]].concat());
+    assert_eq!(judge(heaped.path(), "anomalies cloud.ply"), read_report(&plain.path().join("out")));
+    assert!(marks(heaped.path()) == [plain_marks, vec![true; 150_000]].concat());
+}
+
+#[test]
 fn holes_and_scratches_are_marked_point_by_point_and_sized() {
     let random = &mut StdRng::seed_from_u64(31);
     for (body, arc) in Body::ALL.into_iter().zip([0.4, 0.5, 1.0, 0.7]) {

@@ -130,6 +130,24 @@ fn the_filter_keeps_the_part_unchanged_and_drops_the_clutter() {
 }
 
 #[test]
+fn repeated_points_change_no_answer() {
+    let (part, random) = (part(&[DefectKind::MissingTooth]), &mut StdRng::seed_from_u64(32));
+    let points = [surface(&part, PI, random), clutter(&part, 5000, random)].concat();
+    let on_thread = vec![points[7]; 200_000];
+    let far_off = vec![points[points.len() - 1]; 50_000];
+    let folders = [saved(&points), saved(&[&points[..], &far_off, &on_thread].concat())];
+
+    let [plain, heaped] = folders.each_ref().map(|folder| judge(folder.path(), "measure cloud.ply"));
+    assert_measured(&heaped, &part, 0.003);
+    assert_eq!(heaped, plain);
+    let [plain, heaped] = folders.each_ref().map(|folder| {
+        assert_eq!(run(folder.path(), "filter cloud.ply --out kept.ply").status, 0);
+        read_cloud(&folder.path().join("kept.ply")).unwrap().points
+    });
+    assert!(heaped == [plain, on_thread].concat());
+}
+
+#[test]
 fn bad_input_is_refused_by_name() {
     let folder = saved(&[Point::origin(); 100]);
     let (here, bytes) = (folder.path(), fs::read(folder.path().join("cloud.ply")).unwrap());

@@ -116,6 +116,25 @@ fn each_kind_of_defect_is_sized_from_a_colmap_project_and_again_alike() {
 }
 
 #[test]
+fn of_several_colmap_models_the_largest_is_taken_and_named() {
+    let folder = stored(&SOUND_SCAN);
+    assert_eq!(run(folder.path(), "export colmap scan --out project").status, 0);
+    let sparse = folder.path().join("project/sparse");
+    fs::rename(sparse.join("0"), sparse.join("10")).unwrap();
+    for name in ["0", "2"] {
+        fs::create_dir(sparse.join(name)).unwrap();
+        fs::copy(sparse.join("10/cameras.txt"), sparse.join(name).join("cameras.txt")).unwrap();
+    }
+    fs::write(sparse.join("0/images.txt"), "1 1 0 0 0 0 0 110 1 front/000.jpg\n").unwrap();
+
+    let Run { status, errors, .. } = run(folder.path(), "inspect project --out out");
+    let photos = SOUND_SCAN.files.len();
+    let choice = format!("project/sparse/10, the largest of 2 COLMAP models: it has {photos} photos, against 1");
+    assert!(status == 0 && errors.matches(&choice).count() == 1, "{errors}");
+    assert!(errors.contains("Skipping a COLMAP model: project/sparse/2/images.txt is missing"), "{errors}");
+}
+
+#[test]
 fn the_chuck_is_no_defect() {
     let with_chuck = |_, light: Light, file: Vec<u8>| {
         let mut picture = image::load_from_memory(&file).unwrap().into_rgb8();

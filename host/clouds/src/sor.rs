@@ -1,5 +1,7 @@
 //! Statistical outlier removal: a point is a stray when its neighbours are unusually far away.
 
+use pitchline_numerics::stats::{mean, sum_of_squares};
+
 use crate::Point;
 use crate::neighbours::Neighbours;
 
@@ -8,10 +10,11 @@ use crate::neighbours::Neighbours;
 pub fn keep(points: &[Point], count: usize, sigmas: f64) -> Vec<bool> {
     let neighbours = Neighbours::new(points);
     let distances = neighbours.nearest_to_all(count, |packet| packet.mean_distances());
-    let mean = distances.iter().sum::<f64>() / distances.len() as f64;
-    // Open3D leaves the coinciding points out of the squares but not out of the count, so this is no plain deviation.
-    let squares = distances.iter().filter(|&&distance| distance > 0.0).map(|distance| (distance - mean).powi(2));
-    let limit = mean + sigmas * (squares.sum::<f64>() / (distances.len().max(2) - 1) as f64).sqrt();
+    let mean = mean(&distances);
+    // Open3D counts the coinciding points, but leaves their squares out of the standard deviation.
+    let coinciding = distances.iter().filter(|&&distance| distance == 0.0).count();
+    let squares = (sum_of_squares(&distances) - coinciding as f64 * mean * mean).max(0.0);
+    let limit = mean + sigmas * (squares / (distances.len().max(2) - 1) as f64).sqrt();
     neighbours.in_cloud_order(distances.iter().map(|&distance| 0.0 < distance && distance < limit))
 }
 

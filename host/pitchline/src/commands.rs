@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use pitchline_clouds::Point;
-use pitchline_console::{Bar, progress, say};
+use pitchline_console::{Bar, say};
 use pitchline_files as files;
 use pitchline_formats::{write_cloud, write_splats};
 use pitchline_imaging::frame::Light;
@@ -41,14 +41,16 @@ pub fn inspect(scan: &Path, part: &Part, model: Option<&Path>, out: &Path) -> Re
 
 pub fn reconstruct(path: &Path, out: &Path) -> Result<()> {
     REBUILT.iter().try_for_each(|name| outputs::claim_file(&out.join(name)))?;
+    let bar = Bar::new("Reading the photos");
     let scan = Scan::open(path)?;
     let front = scan.decode(Light::Front)?;
     files::create_folder(out)?;
-    progress("Matching the photos");
+    bar.step("Matching the photos");
     let mut tenths_told = 0;
     let tell = |done: usize, total: usize| {
+        bar.count(done, total);
         if std::mem::replace(&mut tenths_told, 10 * done / total) != tenths_told {
-            progress(&format!("Optimising the splats: {tenths_told}0%"));
+            bar.step(&format!("Optimising the splats: {tenths_told}0%"));
         }
     };
     let built = pitchline_splats::reconstruct::reconstruct(&Vec::from_iter(&front), tell);
@@ -57,6 +59,7 @@ pub fn reconstruct(path: &Path, out: &Path) -> Result<()> {
     let cloud: Vec<Point> = splats.iter().filter(|splat| splat.is_solid()).map(|splat| splat.centre()).collect();
     write_splats(&out.join("splats.ply"), &splats)?;
     write_cloud(&out.join("cloud.ply"), &cloud)?;
+    drop(bar);
     say(&format!("{} splats and {} points are in {}", splats.len(), cloud.len(), out.display()));
     if !held_out.is_empty() {
         say(&format!("PSNR {psnr_db:.1} dB on {}, held out until that was measured", held_out.join(", ")));

@@ -26,9 +26,14 @@ impl Shot {
         Self { view: window.view, channels, covered }
     }
 
+    /// A shot that is one pixel thin stays as it is.
     pub fn halved(&self) -> Self {
-        let channels = self.channels.each_ref().map(|channel| channel.shrunk(2));
-        Self { view: Window::whole(&self.view, 2.0).view, channels, covered: self.covered.shrunk(2) }
+        let factor = self.covered.width.min(self.covered.height).clamp(1, 2);
+        Self {
+            view: Window::whole(&self.view, factor as f64).view,
+            channels: self.channels.each_ref().map(|channel| channel.shrunk(factor)),
+            covered: self.covered.shrunk(factor),
+        }
     }
 
     pub fn colour(&self, pixel: (usize, usize)) -> [f32; 3] {

@@ -63,29 +63,40 @@ fn assert_only_the_ball_is_built(backdrop: Backdrop) {
 }
 
 #[test]
+fn tiny_photos_among_the_others_cause_no_panic() {
+    let mut frames: Vec<Frame> = (0..8).map(|number| photograph(number, |_, _| [0.9; 3])).collect();
+    for (frame, [width, height]) in frames.iter_mut().step_by(3).zip([[1, 1], [40, 1], [3, 9]]) {
+        frame.view.lens = Intrinsics::pinhole(width, height, 20.0);
+        frame.photo = DynamicImage::new_rgb8(width, height).into();
+    }
+    assert!(reconstruct(&frames.iter().collect::<Vec<_>>(), |_, _| {}).is_ok());
+    assert!(reconstruct(&[&frames[0], &frames[3]], |_, _| {}).is_err());
+}
+
+#[test]
 fn a_black_backdrop_is_no_part_of_the_object() {
     assert_only_the_ball_is_built(|_, _| [0.0; 3]);
 }
 
 #[test]
-fn nor_is_a_white_one() {
+fn a_white_backdrop_is_no_part_of_the_object() {
     assert_only_the_ball_is_built(|_, _| [0.95; 3]);
 }
 
 #[test]
-fn nor_a_grey_one_as_bright_as_the_object() {
+fn a_grey_backdrop_as_bright_as_the_object_is_no_part_of_it() {
     assert_only_the_ball_is_built(|_, _| [0.46; 3]);
 }
 
 #[test]
-fn nor_a_coloured_one_that_is_lit_from_one_side() {
+fn a_coloured_backdrop_that_is_lit_from_one_side_is_no_part_of_the_object() {
     assert_only_the_ball_is_built(|x, y| {
         [0.2, 0.6, 0.9].map(|level| level * (1.0 - 0.6 * x * x - 0.3 * (y - 0.4).powi(2)))
     });
 }
 
 #[test]
-fn nor_a_wall_above_a_table_with_a_soft_shadow() {
+fn a_wall_a_table_and_a_soft_shadow_are_no_part_of_the_object() {
     assert_only_the_ball_is_built(|x, y| {
         let shadow = 0.5 * (-((x - 0.6) / 0.25).powi(2) - ((y - 0.85) / 0.08).powi(2)).exp();
         if y < 0.65 { [0.9, 0.9, 0.85] } else { [0.7, 0.6, 0.5].map(|level| level * (1.0 - shadow)) }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use image::{GrayImage, ImageBuffer, Luma};
 use pitchline_anomalies::analyse;
 use pitchline_anomalies::csad::{Stages, scores};
 use pitchline_clouds::cluster::dbscan;
 use pitchline_clouds::neighbours::Neighbours;
-use pitchline_clouds::{normals, sor};
+use pitchline_clouds::{Point, normals, sor};
 use pitchline_formats::{read_cloud, write_cloud};
 use pitchline_inspection::{Scale, find_anomalies};
 use pitchline_results::recipe::Recipe;
@@ -31,9 +31,40 @@ enum Command {
     /// 3D-CSAD with and without its two cleaning stages, each part at its own best threshold.
     Ablation,
     /// Writes a bolt of this many points, and a full sensor frame.
-    Write { folder: PathBuf, points: Vec<usize> },
+    Write {
+        folder: PathBuf,
+        points: Vec<usize>,
+        #[arg(long, value_enum, default_value_t = Arrangement::Random)]
+        arrangement: Arrangement,
+    },
     /// Prints the seconds that the statistical filter, normals and DBSCAN take on a cloud, and the clusters found.
     Time { cloud: PathBuf, reach: f64 },
+}
+
+/// How a file lists a cloud's points.
+#[derive(Clone, Copy, ValueEnum)]
+enum Arrangement {
+    Random,
+    /// By z, as a line scanner gives them.
+    Sorted,
+    /// A third of the points lie in three heaps of equal points.
+    Heaps,
+    /// Each point stands five times.
+    Copies,
+}
+
+impl Arrangement {
+    fn apply(self, points: &mut [Point], random: &mut StdRng) {
+        match self {
+            Self::Random => {}
+            Self::Sorted => points.sort_by(|a, b| a.z.total_cmp(&b.z)),
+            Self::Heaps => (0..points.len()).step_by(3).for_each(|index| points[index] = points[index % 9]),
+            Self::Copies => {
+                (0..points.len()).for_each(|index| points[index] = points[index - index % 5]);
+                points.shuffle(random);
+            }
+        }
+    }
 }
 
 fn specimen(body: Body, damage: Option<bool>, random: &mut StdRng) -> Specimen {
@@ -119,12 +150,13 @@ fn ablation() -> Result<()> {
     Ok(())
 }
 
-fn write(folder: &Path, counts: &[usize]) -> Result<()> {
+fn write(folder: &Path, counts: &[usize], arrangement: Arrangement) -> Result<()> {
     let random = &mut StdRng::seed_from_u64(1);
     for &points in counts {
         let bolt = Specimen { arc: 1.0, points, noise: 0.002, ..specimen(Body::Bolt, Some(true), random) };
         let mut all = bolt.scan(random).points;
         all.truncate(points);
+        arrangement.apply(&mut all, random);
         write_cloud(&folder.join(format!("bolt-{points}.ply")), &all)?;
     }
     let faults = vec![
@@ -159,7 +191,7 @@ fn main() -> Result<()> {
     match Command::parse() {
         Command::Anomalies { first_seed, parts } => anomalies(first_seed..first_seed + parts),
         Command::Ablation => ablation()?,
-        Command::Write { folder, points } => write(&folder, &points)?,
+        Command::Write { folder, points, arrangement } => write(&folder, &points, arrangement)?,
         Command::Time { cloud, reach } => time(&cloud, reach)?,
     }
     Ok(())
