@@ -189,9 +189,8 @@ def growth(paths: list[Path]) -> None:
             cost = min(cost_of(*command.split(), cloud) for _ in range(3))
             line = f"pitchline {command} {cloud.name}: {cost}"
             if before:
-                line += (
-                    f"; {cost.seconds / before.seconds:.1f} times, {cost.cpu_seconds / before.cpu_seconds:.1f} in CPU"
-                )
+                wall, cpu = cost.seconds / before.seconds, cost.cpu_seconds / before.cpu_seconds
+                line += f"; {wall:.1f} times as long, {cpu:.1f} times the CPU"
             print(line)
             before = cost
 

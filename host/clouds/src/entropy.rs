@@ -1,8 +1,8 @@
-//! Of several neighbourhoods of a point, the one that is most clearly a line, a plane or a ball. Each point of a packet
-//! is a lane.
+//! Of several neighbourhoods of a point, the one that is most clearly a line, a plane or a ball.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
+use nalgebra::Vector3;
 
 use crate::Point;
 use crate::lanes::{PACKET, dot, each, exp_series};
@@ -16,46 +16,84 @@ pub const LARGEST: usize = 50;
 
 type Triple<S> = [f64x8<S>; 3];
 
-/// Points are weighted by a Gaussian as wide as their neighbourhood.
-pub fn least_entropy(packet: &Packet) -> [Option<Shape>; PACKET] {
-    dispatch!(Level::new(), simd => choose(simd, packet))
+/// One neighbourhood in each lane. Its points are weighted by a Gaussian as wide as itself.
+#[derive(Clone, Copy)]
+struct Trial<S: Simd> {
+    centre: Triple<S>,
+    principal: Principal<f64x8<S>>,
+    /// Infinite for points that span nothing.
+    entropy: f64x8<S>,
 }
 
-#[inline(always)]
-fn choose<S: Simd>(simd: S, packet: &Packet) -> [Option<Shape>; PACKET] {
-    let zero = f64x8::splat(simd, 0.0);
-    let count = packet.count().min(LARGEST);
-    // Sums are taken from the point itself, which keeps their precision far from the origin.
-    let origin = packet.coordinates(simd, 0);
-    let mut offsets = [[zero; 3]; LARGEST];
-    for (rank, offset) in offsets.iter_mut().enumerate().take(count) {
-        *offset = minus(packet.coordinates(simd, rank), origin);
-    }
+/// `nearest` is in order of distance. Each size is a lane.
+pub fn least_entropy(nearest: impl IntoIterator<Item = Point>) -> Option<Shape> {
+    let nearest: Vec<Point> = nearest.into_iter().take(LARGEST).collect();
+    let origin = *nearest.first()?;
+    let sizes: [f64; PACKET] = each(|lane| SIZES[lane.min(SIZES.len() - 1)].min(nearest.len()) as f64);
+    dispatch!(Level::new(), simd => {
+        let mut offsets = [[f64x8::splat(simd, 0.0); 3]; LARGEST];
+        for (lanes, offset) in offsets.iter_mut().zip(nearest.iter().map(|point| point - origin)) {
+            *lanes = [f64x8::splat(simd, offset.x), f64x8::splat(simd, offset.y), f64x8::splat(simd, offset.z)];
+        }
+        let trial = Trial::of(&offsets[..nearest.len()], f64x8::simd_from(simd, sizes));
+        let best = (0..PACKET).min_by(|&a, &b| trial.entropy[a].total_cmp(&trial.entropy[b]))?;
+        trial.shape(best, origin)
+    })
+}
 
-    let mut least = zero + f64::INFINITY;
-    let mut best_centre = [zero; 3];
-    let mut best = Principal { variances: [zero; 3], axes: [[zero; 3]; 3] };
-    for size in SIZES {
-        let (centre, covariance) = weighted_moments(simd, &offsets[..size.min(count)]);
+/// The same for each point of a packet. Each point is a lane.
+pub(crate) fn least_entropies(packet: &Packet) -> [Option<Shape>; PACKET] {
+    let count = packet.count().min(LARGEST);
+    dispatch!(Level::new(), simd => {
+        let origins = packet.coordinates(simd, 0);
+        let mut offsets = [[f64x8::splat(simd, 0.0); 3]; LARGEST];
+        for (rank, offset) in offsets.iter_mut().enumerate().take(count) {
+            *offset = minus(packet.coordinates(simd, rank), origins);
+        }
+        let mut best: Option<Trial<_>> = None;
+        for size in SIZES.map(|size| size.min(count)) {
+            let trial = Trial::of(&offsets[..size], f64x8::splat(simd, size as f64));
+            best = Some(match best {
+                Some(best) => best.or_better(trial),
+                None => trial,
+            });
+        }
+        std::array::from_fn(|lane| best.as_ref()?.shape(lane, origins.map(|lanes| lanes[lane]).into()))
+    })
+}
+
+impl<S: Simd> Trial<S> {
+    /// Each lane takes its first `sizes` points. They are offsets from the first, which keeps the sums' precision far
+    /// from the origin.
+    #[inline(always)]
+    fn of(offsets: &[Triple<S>], sizes: f64x8<S>) -> Self {
+        let (centre, covariance) = weighted_moments(offsets, sizes);
         let principal = principal_axes(covariance);
         let entropy = entropy(principal.variances);
-        // Points that coincide have no entropy, and are never the better.
-        let is_better = entropy.simd_lt(least);
-        least = is_better.select(entropy, least);
-        best_centre = either(is_better, centre, best_centre);
-        best.variances = either(is_better, principal.variances, best.variances);
-        for (axis, new) in best.axes.iter_mut().zip(principal.axes) {
-            *axis = either(is_better, new, *axis);
-        }
+        let spans_something = sizes.simd_ge(3.0) & entropy.is_finite();
+        Self { centre, principal, entropy: spans_something.select(entropy, f64x8::splat(sizes.simd, f64::INFINITY)) }
     }
-    std::array::from_fn(|lane| {
-        let own = |triple: Triple<S>| triple.map(|lanes| lanes[lane]);
-        (count >= 3 && least[lane].is_finite()).then(|| Shape {
-            centre: Point::from(own(origin)) + Point::from(own(best_centre)).coords,
-            variances: own(best.variances),
-            axes: best.axes.map(|axis| own(axis).into()),
+
+    #[inline(always)]
+    fn or_better(mut self, other: Self) -> Self {
+        let is_better = other.entropy.simd_lt(self.entropy);
+        self.entropy = self.entropy.min(other.entropy);
+        self.centre = either(is_better, other.centre, self.centre);
+        self.principal.variances = either(is_better, other.principal.variances, self.principal.variances);
+        for (axis, better) in self.principal.axes.iter_mut().zip(other.principal.axes) {
+            *axis = either(is_better, better, *axis);
+        }
+        self
+    }
+
+    fn shape(&self, lane: usize, origin: Point) -> Option<Shape> {
+        let own = |triple: &Triple<S>| Vector3::from_fn(|axis, _| triple[axis][lane]);
+        self.entropy[lane].is_finite().then(|| Shape {
+            centre: origin + own(&self.centre),
+            variances: own(&self.principal.variances).into(),
+            axes: self.principal.axes.each_ref().map(own),
         })
-    })
+    }
 }
 
 #[inline(always)]
@@ -65,15 +103,16 @@ fn minus<S: Simd>(a: Triple<S>, b: Triple<S>) -> Triple<S> {
 
 /// The mean and the covariance, under a Gaussian with the points' own centre and variance.
 #[inline(always)]
-fn weighted_moments<S: Simd>(simd: S, points: &[Triple<S>]) -> (Triple<S>, [Triple<S>; 3]) {
-    let zero = f64x8::splat(simd, 0.0);
+fn weighted_moments<S: Simd>(points: &[Triple<S>], sizes: f64x8<S>) -> (Triple<S>, [Triple<S>; 3]) {
+    let zero = f64x8::splat(sizes.simd, 0.0);
     let mut sum = [zero; 3];
     let mut squares = zero;
-    for &point in points {
+    for (rank, &point) in (0u32..).zip(points) {
+        let point = either(sizes.simd_gt(f64::from(rank)), point, [zero; 3]);
         sum = [sum[0] + point[0], sum[1] + point[1], sum[2] + point[2]];
         squares += dot(point, point);
     }
-    let share = 1.0 / points.len() as f64;
+    let share = sizes.recip();
     let centre = [sum[0] * share, sum[1] * share, sum[2] * share];
     let variance = squares * share - dot(centre, centre);
 
@@ -81,11 +120,11 @@ fn weighted_moments<S: Simd>(simd: S, points: &[Triple<S>]) -> (Triple<S>, [Trip
     let falloff = (-0.5 / 16.0) / variance;
     let mut total = zero;
     let mut sums = [zero; 9];
-    for &point in points {
+    for (rank, &point) in (0u32..).zip(points) {
         let offset @ [x, y, z] = minus(point, centre);
         let root = exp_series((dot(offset, offset) * falloff).max(-1.0), 4);
         let fourth = (root * root) * (root * root);
-        let weight = (fourth * fourth) * (fourth * fourth);
+        let weight = sizes.simd_gt(f64::from(rank)).select((fourth * fourth) * (fourth * fourth), zero);
         let [wx, wy, wz] = [weight * x, weight * y, weight * z];
         total += weight;
         for (sum, term) in sums.iter_mut().zip([wx, wy, wz, wx * x, wy * y, wz * z, wx * y, wx * z, wy * z]) {
@@ -117,7 +156,7 @@ fn entropy<S: Simd>(variances: Triple<S>) -> f64x8<S> {
 
 #[cfg(test)]
 mod tests {
-    use nalgebra::{Matrix3, Vector3};
+    use nalgebra::Matrix3;
     use rand::prelude::*;
 
     use super::*;
@@ -126,7 +165,7 @@ mod tests {
     /// The shape that the first of the points is given.
     fn at_first(points: &[Point]) -> Option<Shape> {
         let neighbours = Neighbours::new(points);
-        neighbours.in_cloud_order(neighbours.nearest_to_all(LARGEST, least_entropy))[0]
+        neighbours.in_cloud_order(neighbours.nearest_to_all(LARGEST, least_entropies))[0]
     }
 
     /// The entropy and the variances, by the definition.
@@ -155,18 +194,20 @@ mod tests {
             let mut points: Vec<Point> = (0..count).map(any).collect();
             let first = points[0];
             points.sort_by(|a, b| (a - first).norm().total_cmp(&(b - first).norm()));
-            let found = at_first(&points).unwrap();
             let all = SIZES.map(|size| plainly(&points[..count.min(size)]));
             let least = all.iter().map(|each| each.0).fold(f64::MAX, f64::min);
-            let is_found =
-                |variances: &[f64]| (0..3).all(|axis| (variances[axis] / found.variances[axis] - 1.0).abs() < 1e-3);
-            assert!(all.iter().any(|each| each.0 < least + 2e-3 && is_found(&each.1)));
+            for found in [least_entropy(points.iter().copied()), at_first(&points)].map(Option::unwrap) {
+                let is_found =
+                    |variances: &[f64]| (0..3).all(|axis| (variances[axis] / found.variances[axis] - 1.0).abs() < 1e-3);
+                assert!(all.iter().any(|each| each.0 < least + 2e-3 && is_found(&each.1)));
+            }
         }
     }
 
     #[test]
     fn points_that_span_nothing_have_no_shape() {
-        assert!(at_first(&[Point::origin(); 30]).is_none());
-        assert!(at_first(&[Point::origin(), Point::new(1.0, 0.0, 0.0)]).is_none());
+        for points in [&[Point::origin(); 30][..], &[Point::origin(), Point::new(1.0, 0.0, 0.0)]] {
+            assert!(least_entropy(points.iter().copied()).is_none() && at_first(points).is_none());
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 pub mod cluster;
 pub mod distinct;
-mod entropy;
+pub mod entropy;
 pub mod extent;
 pub mod lanes;
 pub mod metrics;

@@ -2,7 +2,7 @@
 
 use nalgebra::Vector3;
 
-use crate::entropy::{LARGEST, least_entropy};
+use crate::entropy::{LARGEST, least_entropies};
 use crate::lanes::PACKET;
 use crate::nearest::Packet;
 use crate::neighbours::Neighbours;
@@ -31,7 +31,7 @@ pub fn oriented(neighbours: &Neighbours, count: Option<usize>) -> Vec<Facing> {
     let linked_facings = |packet: &Packet| -> [Node; PACKET] {
         let shapes = match count {
             Some(count) => std::array::from_fn(|lane| Shape::of(packet.points(lane).take(count))),
-            None => least_entropy(packet),
+            None => least_entropies(packet),
         };
         std::array::from_fn(|lane| Node::new(shapes[lane].into(), packet.slots(lane)))
     };
