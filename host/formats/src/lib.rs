@@ -51,9 +51,11 @@ impl Cloud {
     }
 
     /// Every point of the file in its order, with its value from `values` or else with `otherwise`.
-    pub fn restored<T: Copy>(&self, values: &[T], otherwise: T) -> (Vec<Point3<f64>>, Vec<T>) {
-        let (mut kept, mut left_out) =
-            (self.points.iter().copied().zip(values.iter().copied()), self.left_out.iter().peekable());
+    pub fn restored<T: Copy>(self, values: Vec<T>, otherwise: T) -> (Vec<Point3<f64>>, Vec<T>) {
+        if self.left_out.is_empty() {
+            return (self.points, values);
+        }
+        let (mut kept, mut left_out) = (self.points.iter().copied().zip(values), self.left_out.iter().peekable());
         let next = |index: usize| {
             left_out.next_if(|each| each.0 == index).map(|each| (each.1, otherwise)).or_else(|| kept.next())
         };

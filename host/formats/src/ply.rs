@@ -1,12 +1,14 @@
 //! Reads PLY in any encoding: points, Gaussian splats or a mesh.
 
+use std::fmt;
 use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
 use nalgebra::Point3;
 use pitchline_splats::Splat;
 use rayon::prelude::*;
-use serde::Deserialize;
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_ply::{ElementDef, PlyFormat, PlyReader, PropertyType, ScalarType};
 
 use crate::MOST_POINTS;
@@ -19,6 +21,54 @@ struct Vertex {
     z: f64,
     #[serde(default)]
     opacity: f32,
+}
+
+/// Read straight into place. A list that grows, and is then converted, takes three times the memory.
+#[derive(Default)]
+struct Vertices {
+    points: Vec<Point3<f64>>,
+    opacity_logits: Vec<f32>,
+}
+
+impl Vertices {
+    fn with_capacity(count: usize) -> Self {
+        Self { points: Vec::with_capacity(count), opacity_logits: Vec::with_capacity(count) }
+    }
+
+    fn push(&mut self, vertex: Vertex) {
+        self.points.push(Point3::new(vertex.x, vertex.y, vertex.z));
+        self.opacity_logits.push(vertex.opacity);
+    }
+
+    fn parse(element: &ElementDef, rows: &[&str]) -> Option<Self> {
+        let parsed: Option<Vec<Vertex>> = rows.par_iter().map(|row| parse_vertex(element, row)).collect();
+        let mut vertices = Self::with_capacity(rows.len());
+        parsed?.into_iter().for_each(|vertex| vertices.push(vertex));
+        Some(vertices)
+    }
+}
+
+impl<'de> Deserialize<'de> for Vertices {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Vertices {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("vertices")
+    }
+
+    /// The count can be trusted: it has been held against the file's length.
+    fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Self, A::Error> {
+        let mut vertices = Self::with_capacity(rows.size_hint().unwrap_or(0));
+        while let Some(vertex) = rows.next_element()? {
+            vertices.push(vertex);
+        }
+        Ok(vertices)
+    }
 }
 
 #[derive(Deserialize)]
@@ -75,17 +125,16 @@ pub fn read(bytes: &[u8]) -> Result<Mesh> {
                     count == 0 || ["x", "y", "z"].iter().all(|axis| element.has_property(axis)),
                     "its vertices lack x, y or z"
                 );
-                let vertices: Option<Vec<Vertex>> = match rows {
-                    Some(rows) => rows.par_iter().map(|row| parse_vertex(element, row)).collect(),
+                let vertices = match rows {
+                    Some(rows) => Vertices::parse(element, &rows),
                     None => reader.next_element().ok(),
                 };
                 let vertices = vertices.with_context(cut)?;
                 if element.has_property("opacity") && element.has_property("scale_0") {
-                    let is_faint =
-                        |vertex: &Vertex| !Splat { opacity_logit: vertex.opacity, ..Splat::default() }.is_solid();
-                    mesh.is_faint = vertices.iter().map(is_faint).collect();
+                    let is_faint = |&opacity_logit: &f32| !Splat { opacity_logit, ..Splat::default() }.is_solid();
+                    mesh.is_faint = vertices.opacity_logits.iter().map(is_faint).collect();
                 }
-                mesh.vertices = vertices.into_iter().map(|vertex| Point3::new(vertex.x, vertex.y, vertex.z)).collect();
+                mesh.vertices = vertices.points;
             }
             "face" => {
                 let faces: Option<Vec<Face>> = match rows {

@@ -20,12 +20,19 @@ fn header(count: usize, properties: &str) -> Vec<u8> {
         .into_bytes()
 }
 
-/// Coordinates are written as floats when that changes none of them, and as doubles otherwise. `append` adds the bytes
-/// of a point's `more` properties.
-fn write_points(path: &Path, points: &[Point3<f64>], more: &str, append: impl Fn(usize, &mut Vec<u8>)) -> Result<()> {
+/// Coordinates are written as floats when that changes none of them, and as doubles otherwise. `values_at` gives the
+/// bytes of a point's `more` properties.
+fn write_points<const N: usize>(
+    path: &Path,
+    points: &[Point3<f64>],
+    more: &str,
+    values_at: impl Fn(usize) -> [u8; N],
+) -> Result<()> {
     let fits_float =
         points.iter().flat_map(|point| point.iter()).all(|&value| f64::from(value as f32) == value || value.is_nan());
     let mut bytes = header(points.len(), &(properties(if fits_float { "float" } else { "double" }, "x y z") + more));
+    let coordinate_bytes = if fits_float { size_of::<[f32; 3]>() } else { size_of::<[f64; 3]>() };
+    bytes.reserve_exact(points.len() * (coordinate_bytes + N));
     for (index, point) in points.iter().enumerate() {
         let values: [f64; 3] = (*point).into();
         if fits_float {
@@ -33,27 +40,29 @@ fn write_points(path: &Path, points: &[Point3<f64>], more: &str, append: impl Fn
         } else {
             bytes.extend_from_slice(values.map(f64::to_le_bytes).as_flattened());
         }
-        append(index, &mut bytes);
+        bytes.extend_from_slice(&values_at(index));
     }
     files::write(path, &bytes)
 }
 
 pub fn write_cloud(path: &Path, points: &[Point3<f64>]) -> Result<()> {
-    write_points(path, points, "", |_, _| {})
+    write_points(path, points, "", |_| [])
 }
 
 /// With each point's score, and whether it lies on a defect.
 pub fn write_scored(path: &Path, points: &[Point3<f64>], scores: &[(f32, bool)]) -> Result<()> {
-    write_points(path, points, &(properties("float", "score") + &properties("uchar", "defect")), |index, bytes| {
-        bytes.extend(scores[index].0.to_le_bytes());
-        bytes.push(scores[index].1.into());
+    write_points(path, points, &(properties("float", "score") + &properties("uchar", "defect")), |index| {
+        let (score, is_on_defect) = scores[index];
+        let [a, b, c, d] = score.to_le_bytes();
+        [a, b, c, d, is_on_defect.into()]
     })
 }
 
 /// With each point's normal, then its curvature.
 pub fn write_normals(path: &Path, points: &[Point3<f64>], normals: &[[f32; 4]]) -> Result<()> {
-    write_points(path, points, &properties("float", "nx ny nz curvature"), |index, bytes| {
-        bytes.extend_from_slice(normals[index].map(f32::to_le_bytes).as_flattened());
+    write_points(path, points, &properties("float", "nx ny nz curvature"), |index| -> [u8; 16] {
+        let values = normals[index].map(f32::to_le_bytes);
+        std::array::from_fn(|byte| values[byte / 4][byte % 4])
     })
 }
 

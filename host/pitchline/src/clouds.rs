@@ -120,7 +120,7 @@ pub fn anomalies(source: &Source, recipe: Result<Recipe>, out: &Path) -> Result<
 
     let (inspection, scores) = pitchline_inspection::find_anomalies(&cloud.points, cloud.faceting(), &scale, &recipe);
     source.step("Writing the results");
-    let (points, scores) = cloud.restored(&scores, (0.0, false));
+    let (points, scores) = cloud.restored(scores, (0.0, false));
     write_scored(&out.join("points.ply"), &points, &scores)?;
     Ok(announce(&pitchline_reports::write(&inspection, &About::file(&source.cloud), out)?, out))
 }
@@ -132,8 +132,8 @@ pub fn write_with_normals(cloud: PathBuf, count: Option<u16>, out: &Path) -> Res
     let cloud = source.read(read_vertices)?;
     source.step("Fitting each point's neighbourhood");
     let facings = normals::oriented(&Neighbours::new(&cloud.points), count.map(usize::from));
-    let (points, values) = cloud
-        .restored(&facings.iter().map(|each| each.normal.push(each.curvature).into()).collect::<Vec<_>>(), [0.0; 4]);
+    let values = facings.into_iter().map(|each| each.normal.push(each.curvature).into()).collect();
+    let (points, values) = cloud.restored(values, [0.0; 4]);
     write_normals(out, &points, &values)?;
     say(&format!("{} points with their normals are in {}", points.len(), out.display()));
     Ok(())
