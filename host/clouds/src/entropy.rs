@@ -5,9 +5,9 @@ use fearless_simd::{Level, dispatch, f64x8};
 use nalgebra::Vector3;
 
 use crate::Point;
-use crate::lanes::{PACKET, dot, each, exp_series};
+use crate::lanes::{PACKET, dot, each, exp_series, ln};
 use crate::nearest::Packet;
-use crate::principal::{Principal, either, principal_axes};
+use crate::principal::{either, principal_axes, variances};
 use crate::shape::Shape;
 
 /// The sizes of neighbourhood that are tried. Fewer points always look flat, whatever the noise.
@@ -20,7 +20,7 @@ type Triple<S> = [f64x8<S>; 3];
 #[derive(Clone, Copy)]
 struct Trial<S: Simd> {
     centre: Triple<S>,
-    principal: Principal<f64x8<S>>,
+    covariance: [Triple<S>; 3],
     /// Infinite for points that span nothing.
     entropy: f64x8<S>,
 }
@@ -37,7 +37,7 @@ pub fn least_entropy(nearest: impl IntoIterator<Item = Point>) -> Option<Shape> 
         }
         let trial = Trial::of(&offsets[..nearest.len()], f64x8::simd_from(simd, sizes));
         let best = (0..PACKET).min_by(|&a, &b| trial.entropy[a].total_cmp(&trial.entropy[b]))?;
-        trial.shape(best, origin)
+        trial.shapes([origin; PACKET])[best]
     })
 }
 
@@ -50,28 +50,29 @@ pub(crate) fn least_entropies(packet: &Packet) -> [Option<Shape>; PACKET] {
         for (rank, offset) in offsets.iter_mut().enumerate().take(count) {
             *offset = minus(packet.coordinates(simd, rank), origins);
         }
-        let mut best: Option<Trial<_>> = None;
+        let mut best = Trial::none(simd);
         for size in SIZES.map(|size| size.min(count)) {
-            let trial = Trial::of(&offsets[..size], f64x8::splat(simd, size as f64));
-            best = Some(match best {
-                Some(best) => best.or_better(trial),
-                None => trial,
-            });
+            best = best.or_better(Trial::of(&offsets[..size], f64x8::splat(simd, size as f64)));
         }
-        std::array::from_fn(|lane| best.as_ref()?.shape(lane, origins.map(|lanes| lanes[lane]).into()))
+        best.shapes(each(|lane| origins.map(|lanes| lanes[lane]).into()))
     })
 }
 
 impl<S: Simd> Trial<S> {
+    #[inline(always)]
+    fn none(simd: S) -> Self {
+        let zero = f64x8::splat(simd, 0.0);
+        Self { centre: [zero; 3], covariance: [[zero; 3]; 3], entropy: zero + f64::INFINITY }
+    }
+
     /// Each lane takes its first `sizes` points. They are offsets from the first, which keeps the sums' precision far
     /// from the origin.
     #[inline(always)]
     fn of(offsets: &[Triple<S>], sizes: f64x8<S>) -> Self {
         let (centre, covariance) = weighted_moments(offsets, sizes);
-        let principal = principal_axes(covariance);
-        let entropy = entropy(principal.variances);
+        let entropy = entropy(variances(covariance));
         let spans_something = sizes.simd_ge(3.0) & entropy.is_finite();
-        Self { centre, principal, entropy: spans_something.select(entropy, f64x8::splat(sizes.simd, f64::INFINITY)) }
+        Self { centre, covariance, entropy: spans_something.select(entropy, f64x8::splat(sizes.simd, f64::INFINITY)) }
     }
 
     #[inline(always)]
@@ -79,19 +80,22 @@ impl<S: Simd> Trial<S> {
         let is_better = other.entropy.simd_lt(self.entropy);
         self.entropy = self.entropy.min(other.entropy);
         self.centre = either(is_better, other.centre, self.centre);
-        self.principal.variances = either(is_better, other.principal.variances, self.principal.variances);
-        for (axis, better) in self.principal.axes.iter_mut().zip(other.principal.axes) {
-            *axis = either(is_better, better, *axis);
+        for (row, better) in self.covariance.iter_mut().zip(other.covariance) {
+            *row = either(is_better, better, *row);
         }
         self
     }
 
-    fn shape(&self, lane: usize, origin: Point) -> Option<Shape> {
-        let own = |triple: &Triple<S>| Vector3::from_fn(|axis, _| triple[axis][lane]);
-        self.entropy[lane].is_finite().then(|| Shape {
-            centre: origin + own(&self.centre),
-            variances: own(&self.principal.variances).into(),
-            axes: self.principal.axes.each_ref().map(own),
+    #[inline(always)]
+    fn shapes(&self, origins: [Point; PACKET]) -> [Option<Shape>; PACKET] {
+        let principal = principal_axes(self.covariance);
+        each(|lane| {
+            let own = |triple: &Triple<S>| Vector3::new(triple[0][lane], triple[1][lane], triple[2][lane]);
+            self.entropy[lane].is_finite().then(|| Shape {
+                centre: origins[lane] + own(&self.centre),
+                variances: own(&principal.variances).into(),
+                axes: principal.axes.each_ref().map(own),
+            })
         })
     }
 }
@@ -127,8 +131,18 @@ fn weighted_moments<S: Simd>(points: &[Triple<S>], sizes: f64x8<S>) -> (Triple<S
         let weight = sizes.simd_gt(f64::from(rank)).select((fourth * fourth) * (fourth * fourth), zero);
         let [wx, wy, wz] = [weight * x, weight * y, weight * z];
         total += weight;
-        for (sum, term) in sums.iter_mut().zip([wx, wy, wz, wx * x, wy * y, wz * z, wx * y, wx * z, wy * z]) {
-            *sum += term;
+        for (sum, (a, b)) in sums.iter_mut().zip([
+            (weight, x),
+            (weight, y),
+            (weight, z),
+            (wx, x),
+            (wy, y),
+            (wz, z),
+            (wx, y),
+            (wx, z),
+            (wy, z),
+        ]) {
+            *sum = a.mul_add(b, *sum);
         }
     }
     let per_weight = total.recip();
@@ -149,7 +163,7 @@ fn entropy<S: Simd>(variances: Triple<S>) -> f64x8<S> {
     let mut entropy = f64x8::splat(wide.simd, 0.0);
     for share in [-wide + 1.0, wide - thick, thick] {
         let share = share + 1e-10;
-        entropy -= share * f64x8::from_fn(share.simd, |lane| (share[lane] as f32).ln().into());
+        entropy -= share * ln(share);
     }
     entropy
 }

@@ -12,8 +12,11 @@ use crate::tree::{Bounds, Entry, LEAF, Search};
 
 /// Keeping a list sorted costs the square of its length, so for more neighbours than this each point searches alone.
 const LONGEST_LIST: usize = 200;
-/// New keys pass down a list this many at a time, which saves reading and writing it.
+/// New keys are merged into a list this many at a time.
 const TOGETHER: usize = 4;
+/// Batcher's (1968) networks, as pairs of places to put in order. One sorts four keys, and the other merges two such runs.
+const SORT: [[usize; 2]; 5] = [[0, 1], [2, 3], [0, 2], [1, 3], [1, 2]];
+const MERGE: [[usize; 2]; 9] = [[0, 4], [1, 5], [2, 6], [3, 7], [2, 4], [3, 5], [1, 2], [3, 4], [5, 6]];
 /// Packets go to the cores in runs of at least this many.
 pub(crate) const RUN: usize = 64;
 
@@ -103,6 +106,8 @@ impl Packet<'_> {
 struct Lists<'a, S: Simd> {
     own: Lanes<S>,
     slot_bits: u64x8<S>,
+    /// Of each list. A few more ranks fill up its last run.
+    count: usize,
     ranks: &'a mut [Rank],
     /// Nothing from this squared distance on is among a lane's nearest.
     limit: f64x8<S>,
@@ -132,24 +137,34 @@ impl<S: Simd> Search for Lists<'_, S> {
         for &keys in new.as_chunks::<TOGETHER>().0.iter().take(count.div_ceil(TOGETHER)) {
             self.insert(keys);
         }
-        if let Some(furthest) = self.ranks.last() {
+        if let Some(furthest) = self.ranks[..self.count].last() {
             self.limit = f64x8::from_bits(f64x8::simd_from(simd, furthest.0).to_bits() & !self.slot_bits);
         }
     }
 }
 
 impl<S: Simd> Lists<'_, S> {
-    /// An insertion sort: each rank keeps the smaller key, and the larger one moves on.
+    /// Each run of the list keeps the smaller keys, and the larger ones move on.
     #[inline(always)]
-    fn insert(&mut self, mut keys: [f64x8<S>; TOGETHER]) {
+    fn insert(&mut self, mut new: [f64x8<S>; TOGETHER]) {
+        put_in_order(&mut new, SORT);
         self.filled = self.ranks.len().min(self.filled + TOGETHER);
-        for rank in &mut self.ranks[..self.filled] {
-            let mut kept = f64x8::simd_from(self.limit.simd, rank.0);
-            for key in &mut keys {
-                (kept, *key) = (kept.min(*key), kept.max(*key));
+        for run in self.ranks[..self.filled].as_chunks_mut::<TOGETHER>().0 {
+            let mut both: [f64x8<S>; 2 * TOGETHER] = each(|place| new[place % TOGETHER]);
+            for (key, rank) in both.iter_mut().zip(&*run) {
+                *key = f64x8::simd_from(key.simd, rank.0);
             }
-            rank.0 = kept.into();
+            put_in_order(&mut both, MERGE);
+            *run = each(|place| Rank(both[place].into()));
+            new = each(|place| both[TOGETHER + place]);
         }
+    }
+}
+
+#[inline(always)]
+fn put_in_order<S: Simd, const N: usize>(keys: &mut [f64x8<S>], network: [[usize; 2]; N]) {
+    for [first, second] in network {
+        (keys[first], keys[second]) = (keys[first].min(keys[second]), keys[first].max(keys[second]));
     }
 }
 
@@ -183,15 +198,19 @@ impl Neighbours<'_> {
 
     #[inline(always)]
     fn search_together<S: Simd>(&self, simd: S, points: [&Point; PACKET], packet: &mut Packet) {
-        packet.ranks.fill(Rank([f64::MAX; PACKET]));
+        let count = packet.count();
+        packet.ranks.clear();
+        packet.ranks.resize(count.next_multiple_of(TOGETHER), Rank([f64::MAX; PACKET]));
         let mut lists = Lists {
             own: Lanes::of(simd, points),
             slot_bits: u64x8::splat(simd, packet.keys.slot_bits),
+            count,
             ranks: &mut packet.ranks,
             limit: f64x8::splat(simd, f64::MAX),
             filled: 0,
         };
         self.tree.walk(points[0], &mut lists);
+        packet.ranks.truncate(count);
     }
 
     fn search_alone(&self, points: [&Point; PACKET], packet: &mut Packet) {

@@ -102,7 +102,12 @@ fn spread(nodes: &mut [Node], queues: &mut Queues, piece: &mut Vec<u32>) {
         node.queue = 0;
         piece.push(own);
         let Node { facing, links, .. } = *node;
-        for link in links {
+        // Most neighbours are done or first in line already. Gathering the others first saves wrongly guessed branches.
+        let mut open =
+            (0..LINKS).fold(0u32, |bits, link| bits | u32::from(nodes[links[link] as usize].queue > 0) << link);
+        while open != 0 {
+            let link = links[open.trailing_zeros() as usize];
+            open &= open - 1;
             let other = &mut nodes[link as usize];
             let queue = Queues::for_likeness(facing.normal.dot(&other.facing.normal).abs());
             if queue < other.queue {
