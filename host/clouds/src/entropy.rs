@@ -71,7 +71,8 @@ impl<S: Simd> Trial<S> {
     fn of(offsets: &[Triple<S>], sizes: f64x8<S>) -> Self {
         let (centre, covariance) = weighted_moments(offsets, sizes);
         let entropy = entropy(variances(covariance));
-        let spans_something = sizes.simd_ge(3.0) & entropy.is_finite();
+        let trace = covariance[0][0] + covariance[1][1] + covariance[2][2];
+        let spans_something = sizes.simd_ge(3.0) & trace.simd_gt(0.0) & entropy.is_finite();
         Self { centre, covariance, entropy: spans_something.select(entropy, f64x8::splat(sizes.simd, f64::INFINITY)) }
     }
 

@@ -1,11 +1,13 @@
 //! A ball on a turntable, before backdrops that stay with the camera.
 
 use std::f64::consts::TAU;
+use std::io::Cursor;
+use std::path::PathBuf;
 
-use image::{DynamicImage, RgbImage};
+use image::{DynamicImage, ImageFormat, RgbImage};
 use nalgebra::Point2;
 use pitchline_clouds::Point;
-use pitchline_imaging::frame::{Frame, Light};
+use pitchline_imaging::frame::{Frame, Light, StoredFrame};
 use pitchline_numerics::units::{Millimetres, Radians};
 use pitchline_optics::camera::{Calibration, Intrinsics, View};
 use pitchline_splats::reconstruct::{Reconstruction, reconstruct};
@@ -45,8 +47,9 @@ fn photograph(number: u32, backdrop: Backdrop) -> Frame {
         let colour = ball_at(&view, pixel).map_or(behind, paint);
         colour.map(|level| (255.0 * level + random.random_range(-3.0..4.0)) as u8).into()
     });
-    let photo = DynamicImage::from(pixels).into();
-    Frame { name: number.to_string(), light: Light::Front, view, photo, edge_offset_px: 0.0 }
+    let mut file = Cursor::new(Vec::new());
+    pixels.write_to(&mut file, ImageFormat::Bmp).unwrap();
+    StoredFrame::new(PathBuf::new(), number.to_string(), Light::Front, view, file.into_inner()).decode().unwrap()
 }
 
 fn assert_only_the_ball_is_built(backdrop: Backdrop) {
@@ -57,8 +60,8 @@ fn assert_only_the_ball_is_built(backdrop: Backdrop) {
     let gaps = splats.iter().filter(|splat| splat.is_solid()).map(|splat| splat.centre().coords.norm() - RADIUS_MM);
     let gaps: Vec<f64> = gaps.collect();
     let strays = gaps.iter().filter(|gap| gap.abs() > 4.0 * PIXEL_MM).count();
-    println!("{psnr_db:.1} dB, {strays} strays among {} points", gaps.len());
-    assert!(psnr_db > 28.0 && gaps.len() > 15_000 && 100 * strays < gaps.len());
+    assert!(psnr_db > 28.0, "{psnr_db} dB");
+    assert!(gaps.len() > 15_000 && 100 * strays < gaps.len(), "{strays} strays among {} points", gaps.len());
     assert!(told.iter().copied().eq((1..=told.len()).map(|done| (done, told.len()))));
 }
 
