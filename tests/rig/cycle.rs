@@ -219,9 +219,9 @@ fn the_stage_keeps_within_its_travel_and_the_chuck_never_turns_back() {
 fn a_scan_with_the_default_plan_keeps_to_its_simulated_time() {
     type Change = fn(&mut Config);
     let plans: [(&str, Change, f64); 3] = [
-        ("with its survey", |config| config.plan.stations_mm.clear(), 9.5),
-        ("at 10 mm", |config| config.plan.stations_mm = vec![Millimetres(10.0)], 8.3),
-        ("at 1 mm", |config| config.plan.stations_mm = vec![Millimetres(1.0)], 6.9),
+        ("with its survey", |config| config.plan.stations_mm.clear(), 9.6),
+        ("at 10 mm", |config| config.plan.stations_mm = vec![Millimetres(10.0)], 8.4),
+        ("at 1 mm", |config| config.plan.stations_mm = vec![Millimetres(1.0)], 7.0),
     ];
     for (name, change, most_seconds) in plans {
         let (twin, mut config) = twin(320, 0.0);

@@ -2,18 +2,35 @@
 
 use nalgebra::{Point2, Vector2};
 
-use crate::float_image::FloatImage;
+use crate::float_image::{FloatImage, gaussian};
 use crate::intake::Photo;
 use crate::lanes::*;
+use crate::pixel_box::PixelBox;
 
 /// How far to each side of an edge its two levels are read, in pixels.
 const EDGE_REACH: f32 = 3.5;
+/// The standard deviation of the blur against noise, in pixels.
+const SMOOTHING: f32 = 0.6;
 /// The least step, of full brightness, that counts as an edge.
 const FAINTEST_EDGE: f32 = 0.02;
 
 /// The picture in which edges are placed: linear, and with the worst of the noise taken off.
 pub fn light_of(photo: &Photo) -> FloatImage {
-    photo.linear_grey().blurred(0.6, 0.6)
+    light_between(photo, [0, 0, photo.pixels().width(), photo.pixels().height()])
+}
+
+/// The same for the part of a box that lies in the photo, and where that starts. `None` if none of it does.
+pub fn light_within(photo: &Photo, bounds: PixelBox) -> Option<(FloatImage, Vector2<f32>)> {
+    let sides @ [left, top, ..] = photo.whole_pixels_in(bounds)?;
+    Some((light_between(photo, sides), Vector2::new(left, top).cast()))
+}
+
+fn light_between(photo: &Photo, sides: [u32; 4]) -> FloatImage {
+    let [left, top, right, bottom] = sides.map(|side| side as usize);
+    let width = photo.pixels().width() as usize;
+    let read_row = |y: usize, row: &mut [f32]| photo.read_linear_grey((top + y) * width + left, row);
+    let kernel = gaussian(SMOOTHING);
+    FloatImage::convolved_rows([right - left, bottom - top], read_row, &kernel, &kernel)
 }
 
 /// A straight walk over a picture, a step at a time.

@@ -113,22 +113,42 @@ impl FloatImage {
 
     /// Separable convolution with kernels of odd length, the border repeated.
     pub fn convolved(&self, across: &[f32], down: &[f32]) -> Self {
-        let mut result = Self::filled(self.width, self.height, 0.0);
-        if self.values.is_empty() {
+        let read_row = |y: usize, row: &mut [f32]| row.copy_from_slice(self.row(y));
+        Self::convolved_rows([self.width, self.height], read_row, across, down)
+    }
+
+    /// The same for a picture that `read_row` gives a row at a time, and that is never held whole.
+    pub(crate) fn convolved_rows(
+        [width, height]: [usize; 2],
+        read_row: impl Fn(usize, &mut [f32]),
+        across: &[f32],
+        down: &[f32],
+    ) -> Self {
+        let mut result = Self::filled(width, height, 0.0);
+        if result.values.is_empty() {
             return result;
         }
         let margin = across.len() / 2;
-        let mut padded = vec![0.0; self.width + 2 * margin];
+        let reach = down.len() / 2;
+        // The rows within reach. Each new one takes the place of the oldest.
+        let mut recent = vec![0.0; down.len().min(height) * width];
+        let start_of = |y: usize| y % down.len() * width;
+        let mut padded = vec![0.0; width + 2 * margin];
         let taps_across: Vec<(usize, f32)> = across.iter().copied().enumerate().collect();
         let mut taps_down: Vec<(usize, f32)> = down.iter().copied().enumerate().collect();
-        for (y, row) in result.values.chunks_exact_mut(self.width).enumerate() {
-            for (tap, (start, _)) in taps_down.iter_mut().enumerate() {
-                *start = (y + tap).saturating_sub(down.len() / 2).min(self.height - 1) * self.width;
+        let mut rows_read = 0;
+        for (y, row) in result.values.chunks_exact_mut(width).enumerate() {
+            while rows_read < (y + reach + 1).min(height) {
+                read_row(rows_read, &mut recent[start_of(rows_read)..][..width]);
+                rows_read += 1;
             }
-            weighted_sums(&mut padded[margin..][..self.width], &self.values, &taps_down);
-            let (first, last) = (padded[margin], padded[margin + self.width - 1]);
+            for (tap, (start, _)) in taps_down.iter_mut().enumerate() {
+                *start = start_of((y + tap).saturating_sub(reach).min(height - 1));
+            }
+            weighted_sums(&mut padded[margin..][..width], &recent, &taps_down);
+            let (first, last) = (padded[margin], padded[margin + width - 1]);
             padded[..margin].fill(first);
-            padded[margin + self.width..].fill(last);
+            padded[margin + width..].fill(last);
             weighted_sums(row, &padded, &taps_across);
         }
         result
@@ -174,7 +194,7 @@ impl FloatImage {
     }
 }
 
-fn gaussian(sigma: f32) -> Vec<f32> {
+pub(crate) fn gaussian(sigma: f32) -> Vec<f32> {
     let reach = (3.0 * sigma).round() as i32;
     let weights: Vec<f32> = (-reach..=reach).map(|i| (-0.5 * (i as f32 / sigma.max(1e-3)).powi(2)).exp()).collect();
     let total: f32 = weights.iter().sum();

@@ -207,33 +207,57 @@ impl Photo {
 
     /// The part of a box that lies in the picture, and where that starts. `None` if none of it does.
     pub fn cropped(&self, bounds: PixelBox) -> Option<(Self, [f32; 2])> {
+        let sides @ [left, top, ..] = self.whole_pixels_in(bounds)?;
+        let pixels = cut_out(&self.pixels, sides)?;
+        let deep = self.deep.as_ref().and_then(|deep| cut_out(deep, sides));
+        Some((Self { pixels, deep, ..*self }, [left as f32, top as f32]))
+    }
+
+    /// The left, top, right and bottom of the part of a box that lies in the picture. `None` if none of it does.
+    pub(crate) fn whole_pixels_in(&self, bounds: PixelBox) -> Option<[u32; 4]> {
         let [left, right] = [bounds.left, bounds.right].map(|x| (x as u32).min(self.pixels.width()));
         let [top, bottom] = [bounds.top, bounds.bottom].map(|y| (y as u32).min(self.pixels.height()));
-        let pixels = cut_out(&self.pixels, [left, top, right, bottom])?;
-        let deep = self.deep.as_ref().and_then(|deep| cut_out(deep, [left, top, right, bottom]));
-        (!pixels.is_empty()).then_some((Self { pixels, deep, ..*self }, [left as f32, top as f32]))
+        (left < right && top < bottom).then_some([left, top, right, bottom])
     }
 
     /// Brightness as the eye ranks it, 0 to 1.
     pub fn grey(&self) -> FloatImage {
-        self.plane(|level| f32::from(level) * (1.0 / 255.0), |level| level)
+        let mut plane = self.black_plane();
+        self.read_luma(0, &mut plane.values, |level| f32::from(level) * (1.0 / 255.0), |level| level);
+        plane
     }
 
     /// Brightness in proportion to the light, in which a blurred edge lies at half height.
     pub fn linear_grey(&self) -> FloatImage {
+        let mut plane = self.black_plane();
+        self.read_linear_grey(0, &mut plane.values);
+        plane
+    }
+
+    /// Fills `levels` from the pixel with the index `first` on.
+    pub(crate) fn read_linear_grey(&self, first: usize, levels: &mut [f32]) {
         let table = &*LINEAR;
-        self.plane(|level| table[usize::from(level)], decode_srgb)
+        self.read_luma(first, levels, |level| table[usize::from(level)], decode_srgb);
+    }
+
+    fn black_plane(&self) -> FloatImage {
+        FloatImage::filled(self.pixels.width() as usize, self.pixels.height() as usize, 0.0)
     }
 
     /// `of_deep` takes levels from 0 to 1.
-    fn plane(&self, of_byte: impl Fn(u8) -> f32, of_deep: impl Fn(f32) -> f32) -> FloatImage {
-        let values = match &self.deep {
-            None => self.pixels.pixels().map(|pixel| luma(pixel.0.map(&of_byte))).collect(),
-            Some(deep) => {
-                deep.pixels().map(|pixel| luma(pixel.0.map(|level| of_deep(f32::from(level) / 65535.0)))).collect()
+    fn read_luma(&self, first: usize, levels: &mut [f32], of_byte: impl Fn(u8) -> f32, of_deep: impl Fn(f32) -> f32) {
+        match &self.deep {
+            None => {
+                for (level, pixel) in levels.iter_mut().zip(&self.pixels.as_chunks::<3>().0[first..]) {
+                    *level = luma(pixel.map(&of_byte));
+                }
             }
-        };
-        FloatImage { width: self.pixels.width() as usize, height: self.pixels.height() as usize, values }
+            Some(deep) => {
+                for (level, pixel) in levels.iter_mut().zip(&deep.as_chunks::<3>().0[first..]) {
+                    *level = luma(pixel.map(|level| of_deep(f32::from(level) / 65535.0)));
+                }
+            }
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use anyhow::Result;
 use nalgebra::{Point2, Unit, Vector2};
 use pitchline_clouds::thinned;
-use pitchline_imaging::edge::{Path, first_change, half_height, light_of};
+use pitchline_imaging::edge::{Path, first_change, half_height, light_within};
 use pitchline_imaging::float_image::FloatImage;
 use pitchline_imaging::frame::{Frame, Light, StoredFrame};
 use pitchline_imaging::intake::{encode_srgb, luma};
@@ -154,10 +154,8 @@ fn grazing_rays(frame: &Frame, cylinder: &Cylinder, reach: f64) -> Option<(Vec<R
     let half_width = Vector2::new(along.y, -along.x) * outer;
     let corners = [half_length + half_width, half_length - half_width].map(|corner| [centre + corner, centre - corner]);
     let band = PixelBox::around(corners.as_flattened().iter().map(|corner| [corner.x, corner.y]))?;
-    let (photo, origin) = frame.photo.cropped(band.grown(EDGE_MARGIN_PX))?;
-    let origin = Vector2::from(origin);
+    let (light, origin) = light_within(&frame.photo, band.grown(EDGE_MARGIN_PX))?;
     let centre = centre - origin;
-    let light = light_of(&photo);
     // The part's own edge is darker than its middle under the front panel, and the root evens that out.
     let evened = (frame.light == Light::Front).then(|| light.map(f32::sqrt).blurred(0.8, 0.8));
     let seen = evened.as_ref().unwrap_or(&light);
