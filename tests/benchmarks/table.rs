@@ -42,7 +42,7 @@ impl Table {
     fn row(&self, name: &str, took: Duration, goal: Option<f64>) {
         let seconds = took.as_secs_f64();
         let goal = goal.map_or(String::new(), |goal| format!("{goal}{}", if seconds > goal { ", missed" } else { "" }));
-        let peer = self.peers.get(name).map_or(String::new(), |(peer, seconds)| format!("{peer}: {seconds:.1}"));
+        let peer = self.peers.get(name).map_or(String::new(), |(peer, seconds)| format!("{peer}: {seconds:.2}"));
         let decimals = (1.0 - seconds.log10().floor()).clamp(0.0, 4.0) as usize;
         println!("| `{name}` | {seconds:.decimals$} | {goal} | {peer} |");
     }
@@ -80,14 +80,16 @@ impl Table {
             ("pitchline --version", None),
             ("pitchline-rig --version", None),
             ("pitchline demo", None),
-            ("pitchline inspect 44-frames; --out OUT", Some(20.0)),
+            ("pitchline inspect 44-frames; --out OUT", None),
+            ("pitchline inspect 44-frames-sound; --out OUT", Some(0.5)),
+            ("pitchline inspect 32-frames-12mp; --out OUT", None),
             ("pitchline inspect 44-frames-1080p; --out OUT", None),
             ("pitchline inspect 440-frames; --out OUT", None),
             ("pitchline reconstruct 44-frames; --out OUT", Some(12.0)),
             ("pitchline export colmap 44-frames; --out OUT", None),
             ("pitchline export colmap 440-frames; --out OUT", None),
             ("pitchline export yolo 44-frames; --out OUT", None),
-            ("pitchline-rig detect 44-frames/images/front/000.jpg", None),
+            ("pitchline-rig detect 44-frames/images/front/000.jpg", Some(0.25)),
             ("pitchline-rig detect 44-frames-1080p/images/front/*", None),
             ("pitchline-rig target; --out OUT", None),
             (&format!("pitchline surface frame.height.png; {steps} --out OUT"), Some(5.0)),

@@ -70,6 +70,7 @@ const DAMAGE: [(Change, DefectName); 3] = [
 ];
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn no_part_that_is_harmed_in_a_random_place_passes_and_a_sound_one_does() {
     let verdict = |mut case: Case| (case.judge(tempfile::tempdir().unwrap().path()).unwrap().verdict, case.label());
     // A gouge at the foot of the flank, beside a blunt start's cut.

@@ -55,6 +55,7 @@ fn each_form_is_named_unaided_and_its_broken_tooth_is_sized() {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn each_form_is_inspected_on_the_rig() {
     for name in ["G1/16", "1/16-27 NPT", "Tr8x3P1.5"] {
         let mut part = made(name);

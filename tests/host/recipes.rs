@@ -65,6 +65,7 @@ fn a_defect_is_held_against_the_recipes_limit_with_its_uncertainty() {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn a_long_thread_is_stitched_from_stations_and_its_length_judged() {
     let mut part = part(&[DefectKind::MissingTooth]);
     // The notch lies where two stations overlap. The thread has its full form from 0.8 to 17 mm below the tip.

@@ -62,6 +62,7 @@ fn the_demo_measures_its_part_and_keeps_an_earlier_run() {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn large_frames_are_reduced_and_still_give_the_sizes_and_the_boxes() {
     const TIMES: u32 = 5;
     let part = part(&[DefectKind::MissingTooth]);

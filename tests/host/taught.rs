@@ -41,6 +41,7 @@ fn judged(folder: &Path, name: &str, part: &Part) -> Measurement {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn a_taught_patch_is_no_defect_but_hides_none_and_may_not_be_missing() {
     let folder = tempdir().unwrap();
     let folder = folder.path();

@@ -1,4 +1,4 @@
-//! Times the rasteriser on one core and on all, and writes scans of three sizes for `run` to time.
+//! Times the rasteriser on one core and on all, and writes scans of several sizes for `run` to time.
 
 mod stage;
 
@@ -31,7 +31,7 @@ use rand::prelude::*;
 enum Command {
     /// Forward and backward passes over a sheet of splats.
     Rasteriser,
-    /// One damaged M12 at 880x640 in 44 and in 440 frames, and at 1920x1080 in 44.
+    /// One M12, sound and damaged, in frames of three sizes.
     Scans { folder: PathBuf },
     /// The rig's 2D stage on the given scans.
     Stage { scans: Vec<PathBuf> },
@@ -90,17 +90,25 @@ fn time_rasteriser() -> Result<()> {
 
 fn write_scans(folder: &Path) -> Result<()> {
     let (random, detector) = (&mut StdRng::seed_from_u64(1), Detector::load(None)?);
-    let mut part = Part::sound(&"M12".parse()?, Hand::Right, Finish::ZINC, random);
-    part.part_to_world.translation.z = 15.3;
+    let mut sound = Part::sound(&"M12".parse()?, Hand::Right, Finish::ZINC, random);
+    sound.part_to_world.translation.z = 15.3;
+    let mut damaged = sound.clone();
     for (place, kind) in (0u8..).zip([DefectKind::CLASSES; 2].concat()) {
-        part.defects.push(Defect::random(kind, &part, Spot { angle: place.into(), height: -6.0 }, random));
+        damaged.defects.push(Defect::random(kind, &damaged, Spot { angle: place.into(), height: -6.0 }, random));
     }
-    for (name, width, height, times) in
-        [("44-frames", 880, 640, 1), ("44-frames-1080p", 1920, 1080, 1), ("440-frames", 880, 640, 10)]
-    {
+    for (name, part, [width, height], views) in [
+        ("44-frames", &damaged, [880, 640], (36, 8)),
+        ("44-frames-sound", &sound, [880, 640], (36, 8)),
+        ("44-frames-1080p", &damaged, [1920, 1080], (36, 8)),
+        ("32-frames-12mp", &damaged, [4056, 3040], (24, 8)),
+        ("440-frames", &damaged, [880, 640], (360, 80)),
+    ] {
+        if folder.join(name).exists() {
+            continue;
+        }
         let lens = Intrinsics::pinhole(width, height, 9.0 * f64::from(height));
         let mut config = Config::calibrated(Calibration::square_on(lens, Millimetres(110.0)), Millimetres(10.0))?;
-        (config.plan.front_views, config.plan.back_views) = (36 * times, 8 * times);
+        (config.plan.front_views, config.plan.back_views) = views;
         let twin = Twin::new(part.clone(), Studio::default(), config.geometry(), config.gearing, Millimetres(3.0));
         let recording = Rig::new(config, twin.devices())?.scan_and_mark(Job::default(), &detector, |_| {})?.recording;
         recording.store(&folder.join(name))?;

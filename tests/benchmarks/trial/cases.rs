@@ -50,7 +50,7 @@ pub struct Case {
     pub part: Part,
     studio: Studio,
     pub design: Design,
-    front_views: u16,
+    pub front_views: u16,
     fault: Option<Fault>,
 
     /// How far below the tip the picture reaches.

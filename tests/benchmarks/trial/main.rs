@@ -33,6 +33,9 @@ struct Options {
     /// Runs only the parts whose description holds one of these words, such as `taper`.
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
+    /// Front-lit views in each turn, in place of 24 or 36.
+    #[arg(long)]
+    front_views: Option<u16>,
     /// Keeps each scan and its report here. A scan or a calibration that is there already is not made again.
     #[arg(long)]
     keep: Option<PathBuf>,
@@ -59,12 +62,14 @@ fn run(case: &mut Case, detector: &Detector, known: Known, folder: Option<&Path>
 }
 
 fn main() -> Result<()> {
-    let (Options { sets, first, parts, only, keep }, detector) = (Options::parse(), Detector::load(None)?);
+    let Options { sets, first, parts, only, front_views, keep } = Options::parse();
+    let detector = Detector::load(None)?;
     let mut rigs = BTreeMap::new();
     for &set in if sets.is_empty() { Set::value_variants() } else { &sets } {
         let numbers = first..first + parts.unwrap_or([184, 20, 21, 21, 25, 20, 22][set as usize]);
         let mut cases = numbers.map(|number| Ok((number, Case::new(set, number)?))).collect::<Result<Vec<_>>>()?;
         cases.retain(|(_, case)| only.is_empty() || only.iter().any(|word| case.label.contains(word)));
+        cases.iter_mut().for_each(|(_, case)| case.front_views = front_views.unwrap_or(case.front_views));
         let new: BTreeSet<_> =
             cases.iter().map(|(_, case)| case.design).filter(|each| !rigs.contains_key(each)).collect();
         rigs.extend(

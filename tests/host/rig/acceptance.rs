@@ -45,6 +45,7 @@ fn accept(change: fn(&mut Bench), before_scan: fn(&mut Bench)) -> (i32, String) 
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn a_good_rig_is_accepted_with_its_parts_true_size() {
     let (status, report) = accept(|_| {}, |_| {});
     println!("{report}");
@@ -55,6 +56,7 @@ fn a_good_rig_is_accepted_with_its_parts_true_size() {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn a_rig_is_not_accepted_and_the_report_names_the_step() {
     type Change = fn(&mut Bench);
     let cases: [(Change, Change, &str); 4] = [

@@ -29,6 +29,7 @@ fn calibrate(twin: &Twin, rig: &mut Rig<Twin>) -> anyhow::Result<Calibration> {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn after_calibrating_the_rig_plans_its_stations_and_gauges_within_10_micrometres() {
     let mut part = part(&[]);
     (part.thread_length, part.part_to_world.translation.z) = (14.0, 17.0);
@@ -44,6 +45,7 @@ fn after_calibrating_the_rig_plans_its_stations_and_gauges_within_10_micrometres
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn the_planned_stations_show_a_defect_at_either_end_of_a_long_thread() {
     let mut part = part(&[]);
     (part.thread_length, part.part_to_world.translation.z) = (20.0, 26.0);
@@ -88,6 +90,7 @@ fn a_rig_that_is_wired_or_geared_wrongly_is_told_so() {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn a_rig_with_a_telecentric_lens_calibrates_and_sizes_a_broken_tooth() {
     let part = part(&[DefectKind::MissingTooth]);
     let far = Calibration::square_on(Intrinsics::pinhole(640, 520, 5.3e6), Millimetres(1e5));

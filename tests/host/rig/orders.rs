@@ -59,6 +59,7 @@ fn await_ready(host: &Host) {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn an_order_that_the_link_holds_back_lapses_and_a_job_that_it_holds_back_is_an_error() {
     let (host, folder) = (Host::start(""), tempdir().unwrap());
     let (twin, config) = small_rig(folder.path(), part(&[]));

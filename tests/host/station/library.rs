@@ -56,6 +56,7 @@ fn the_form_and_the_file_make_revisions_of_one_recipe() {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn a_part_is_taught_from_chosen_scans() {
     let host = Host::start("");
     host.signed("/api/parts", json!({"part": "stud", "thread": "M8-LH"}));

@@ -112,10 +112,6 @@ fn run(command: Command) -> Result<u8> {
     Ok(0)
 }
 
-/// It reuses the large buffers that the system's allocator would hand back and fault in again.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     pitchline_console::run(|| run(Command::parse()))
 }

@@ -147,6 +147,7 @@ impl Cell {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn a_cell_puts_no_part_in_the_wrong_bin_through_kills_and_cut_links() {
     if let Some(folder) = std::env::var_os("PITCHLINE_CELL_RIG") {
         rig_process::run(folder.as_ref());
