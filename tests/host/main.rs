@@ -10,6 +10,7 @@ mod faults;
 mod forms;
 mod gauge;
 mod labels;
+mod manual;
 mod outputs;
 mod recipes;
 mod rig;
