@@ -4,9 +4,12 @@ use std::fs;
 use std::io::Cursor;
 use std::path::Path;
 
+use image::imageops::FilterType;
 use image::{DynamicImage, ImageFormat, RgbImage};
 use pitchline_imaging::frame::Light;
+use pitchline_inspection::PinStanding;
 use pitchline_results::measurement::{Measurement, Outcome};
+use pitchline_results::recipe::Recipe;
 use pitchline_results::verdict::Verdict;
 use pitchline_scan::manifest::{Job, Recording};
 use pitchline_scan::region::DefectKind;
@@ -54,8 +57,36 @@ fn the_demo_measures_its_part_and_keeps_an_earlier_run() {
     assert_eq!(measurement.defects.len(), 4);
     assert!(measurement.regions.iter().filter(|region| region.outcome == Outcome::Confirmed).count() >= 4);
     let page = fs::read_to_string(report.join("report.html")).unwrap();
-    assert_eq!((page.matches("data:image/jpeg").count(), page.matches("<polyline").count()), (5, 7));
+    assert_eq!((page.matches("data:image/jpeg").count(), page.matches("<svg class=\"plot\"").count()), (5, 7));
     assert!(!page.contains("http"));
+}
+
+#[test]
+#[ignore = "long: .ci/run runs it"]
+fn large_frames_are_reduced_and_still_give_the_sizes_and_the_boxes() {
+    const TIMES: u32 = 5;
+    let part = part(&[DefectKind::MissingTooth]);
+    let small = scan(&part);
+    let mut calibration = small.manifest.calibration;
+    let lens = &mut calibration.lens;
+    (lens.width, lens.height) = (TIMES * lens.width, TIMES * lens.height);
+    lens.focal_px.iter_mut().chain(&mut lens.centre_px).for_each(|pixels| *pixels *= f64::from(TIMES));
+    let mut large = Recording::new(Job::default(), calibration);
+    for (frame, file) in small.manifest.frames.iter().zip(&small.files) {
+        let picture = image::load_from_memory(file).unwrap();
+        let picture = picture.resize_exact(TIMES * picture.width(), TIMES * picture.height(), FilterType::Triangle);
+        let mut file = Cursor::new(Vec::new());
+        picture.write_to(&mut file, ImageFormat::Bmp).unwrap();
+        large.push(frame.light, frame.chuck_angle_rad, frame.stage_height_mm, file.into_inner());
+    }
+
+    let [small, large] = [small, large].map(|recording| {
+        let scan = recording.into_scan(Path::new(""));
+        pitchline_inspection::inspect(&scan, &Recipe::default(), None, PinStanding::Good, &|_| {}).unwrap()
+    });
+    assert_measured(&pitchline_reports::measurement(&large.judgement), &part, 0.015);
+    let [small, large] = [small, large].map(|inspection| inspection.exhibits.defects[0].boxes[1].1.centre());
+    assert!((0..2).all(|axis| (large[axis] / TIMES as f32 - small[axis]).abs() < 3.0), "{small:?} {large:?}");
 }
 
 #[test]
@@ -83,6 +114,25 @@ fn each_kind_of_defect_is_sized_from_a_colmap_project_and_again_alike() {
     assert_measured(&measurement, &part, 0.005);
     assert!(pitchline_formats::read_cloud(&folder.path().join("out/splats.ply")).unwrap().points.len() > 2000);
     assert_eq!(judge(folder.path(), "inspect project"), measurement);
+}
+
+#[test]
+fn of_several_colmap_models_the_largest_is_taken_and_named() {
+    let folder = stored(&SOUND_SCAN);
+    assert_eq!(run(folder.path(), "export colmap scan --out project").status, 0);
+    let sparse = folder.path().join("project/sparse");
+    fs::rename(sparse.join("0"), sparse.join("10")).unwrap();
+    for name in ["0", "2"] {
+        fs::create_dir(sparse.join(name)).unwrap();
+        fs::copy(sparse.join("10/cameras.txt"), sparse.join(name).join("cameras.txt")).unwrap();
+    }
+    fs::write(sparse.join("0/images.txt"), "1 1 0 0 0 0 0 110 1 front/000.jpg\n").unwrap();
+
+    let Run { status, errors, .. } = run(folder.path(), "inspect project --out out");
+    let photos = SOUND_SCAN.files.len();
+    let choice = format!("project/sparse/10, the largest of 2 COLMAP models: it has {photos} photos, against 1");
+    assert!(status == 0 && errors.matches(&choice).count() == 1, "{errors}");
+    assert!(errors.contains("Skipping a COLMAP model: project/sparse/2/images.txt is missing"), "{errors}");
 }
 
 #[test]

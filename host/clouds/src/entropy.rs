@@ -1,88 +1,172 @@
-//! Of several neighbourhoods, the one that is most clearly a line, a plane or a ball. Each is a lane of one vector.
+//! Of several neighbourhoods of a point, the one that is most clearly a line, a plane or a ball.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x8};
+use fearless_simd::{Level, dispatch, f64x8};
 use nalgebra::Vector3;
 
 use crate::Point;
+use crate::lanes::{PACKET, dot, each, exp_series, ln};
+use crate::nearest::Packet;
+use crate::principal::{either, principal_axes, variances};
 use crate::shape::Shape;
 
 /// The sizes of neighbourhood that are tried. Fewer points always look flat, whatever the noise.
-const SIZES: [f32; 8] = [20.0, 25.0, 30.0, 36.0, 43.0, 50.0, 50.0, 50.0];
+const SIZES: [usize; 6] = [20, 25, 30, 36, 43, LARGEST];
 pub const LARGEST: usize = 50;
 
-/// `nearest` is in order of distance. Points are weighted by a Gaussian as wide as their neighbourhood.
-pub fn least_entropy(nearest: impl IntoIterator<Item = Point>) -> Option<Shape> {
-    let mut nearest = nearest.into_iter().peekable();
-    let (origin, mut offsets, mut count) = (*nearest.peek()?, [Vector3::zeros(); LARGEST], 0);
-    offsets.iter_mut().zip(nearest).for_each(|(offset, point)| (*offset, count) = (point - origin, count + 1));
-    let offsets = offsets.get(..count).filter(|_| count >= 3)?;
-    // Single precision is enough for the weights and the choice, at a scale near one.
-    let scale = offsets[count - 1].norm().recip();
-    let mut weights = [[0.0; 8]; LARGEST];
-    let best = dispatch!(Level::new(), simd => weigh(simd, offsets, scale, &mut weights))?;
-    let weighted = offsets.iter().zip(&weights).map(|(offset, weights)| (origin + offset, weights[best].into()));
-    Shape::weighted(weighted.take(SIZES[best] as usize))
+type Triple<S> = [f64x8<S>; 3];
+
+/// One neighbourhood in each lane. Its points are weighted by a Gaussian as wide as itself.
+#[derive(Clone, Copy)]
+struct Trial<S: Simd> {
+    centre: Triple<S>,
+    covariance: [Triple<S>; 3],
+    /// Infinite for points that span nothing.
+    entropy: f64x8<S>,
 }
 
-/// Fills in each point's weight in each neighbourhood, and returns the lane with the least entropy.
-#[inline(always)]
-fn weigh<S: Simd>(simd: S, offsets: &[Vector3<f64>], scale: f64, weights: &mut [[f32; 8]]) -> Option<usize> {
-    let (sizes, zero) = (f32x8::simd_from(simd, SIZES).min(offsets.len() as f32), f32x8::splat(simd, 0.0));
-    let (mut scaled, mut centre, mut square) = ([[0.0; 3]; LARGEST], [zero; 3], zero);
-    for ((rank, offset), scaled) in (0u8..).zip(offsets).zip(&mut scaled) {
-        let ([x, y, z], share) =
-            ((offset * scale).cast::<f32>().into(), sizes.simd_gt(f32::from(rank)).select(1.0 / sizes, zero));
-        *scaled = [x, y, z];
-        centre = [share.mul_add(x, centre[0]), share.mul_add(y, centre[1]), share.mul_add(z, centre[2])];
-        square = share.mul_add(x * x + y * y + z * z, square);
+/// `nearest` is in order of distance. Each size is a lane.
+pub fn least_entropy(nearest: impl IntoIterator<Item = Point>) -> Option<Shape> {
+    let nearest: Vec<Point> = nearest.into_iter().take(LARGEST).collect();
+    let origin = *nearest.first()?;
+    let sizes: [f64; PACKET] = each(|lane| SIZES[lane.min(SIZES.len() - 1)].min(nearest.len()) as f64);
+    dispatch!(Level::new(), simd => {
+        let mut offsets = [[f64x8::splat(simd, 0.0); 3]; LARGEST];
+        for (lanes, offset) in offsets.iter_mut().zip(nearest.iter().map(|point| point - origin)) {
+            *lanes = [f64x8::splat(simd, offset.x), f64x8::splat(simd, offset.y), f64x8::splat(simd, offset.z)];
+        }
+        let trial = Trial::of(&offsets[..nearest.len()], f64x8::simd_from(simd, sizes));
+        let best = (0..PACKET).min_by(|&a, &b| trial.entropy[a].total_cmp(&trial.entropy[b]))?;
+        trial.shapes([origin; PACKET])[best]
+    })
+}
+
+/// The same for each point of a packet. Each point is a lane.
+pub(crate) fn least_entropies(packet: &Packet) -> [Option<Shape>; PACKET] {
+    let count = packet.count().min(LARGEST);
+    dispatch!(Level::new(), simd => {
+        let origins = packet.coordinates(simd, 0);
+        let mut offsets = [[f64x8::splat(simd, 0.0); 3]; LARGEST];
+        for (rank, offset) in offsets.iter_mut().enumerate().take(count) {
+            *offset = minus(packet.coordinates(simd, rank), origins);
+        }
+        let mut best = Trial::none(simd);
+        for size in SIZES.map(|size| size.min(count)) {
+            best = best.or_better(Trial::of(&offsets[..size], f64x8::splat(simd, size as f64)));
+        }
+        best.shapes(each(|lane| origins.map(|lanes| lanes[lane]).into()))
+    })
+}
+
+impl<S: Simd> Trial<S> {
+    #[inline(always)]
+    fn none(simd: S) -> Self {
+        let zero = f64x8::splat(simd, 0.0);
+        Self { centre: [zero; 3], covariance: [[zero; 3]; 3], entropy: zero + f64::INFINITY }
     }
-    let falloff = (0.5 / 16.0) / (square - centre[0] * centre[0] - centre[1] * centre[1] - centre[2] * centre[2]);
-    let (mut total, mut sums) = (zero, [zero; 9]);
-    for ((rank, at), weights) in (0u8..).zip(&scaled[..offsets.len()]).zip(weights) {
-        let [x, y, z] = [at[0] - centre[0], at[1] - centre[1], at[2] - centre[2]];
-        // exp(-q) as the sixteenth power of a short series in q / 16.
-        let q = (x.mul_add(x, y.mul_add(y, z * z)) * falloff).min(1.0);
-        let root = q.mul_add(1.0 / 24.0, -1.0 / 6.0).mul_add(q, 0.5).mul_add(q, -1.0).mul_add(q, 1.0);
+
+    /// Each lane takes its first `sizes` points. They are offsets from the first, which keeps the sums' precision far
+    /// from the origin.
+    #[inline(always)]
+    fn of(offsets: &[Triple<S>], sizes: f64x8<S>) -> Self {
+        let (centre, covariance) = weighted_moments(offsets, sizes);
+        let entropy = entropy(variances(covariance));
+        let trace = covariance[0][0] + covariance[1][1] + covariance[2][2];
+        let spans_something = sizes.simd_ge(3.0) & trace.simd_gt(0.0) & entropy.is_finite();
+        Self { centre, covariance, entropy: spans_something.select(entropy, f64x8::splat(sizes.simd, f64::INFINITY)) }
+    }
+
+    #[inline(always)]
+    fn or_better(mut self, other: Self) -> Self {
+        let is_better = other.entropy.simd_lt(self.entropy);
+        self.entropy = self.entropy.min(other.entropy);
+        self.centre = either(is_better, other.centre, self.centre);
+        for (row, better) in self.covariance.iter_mut().zip(other.covariance) {
+            *row = either(is_better, better, *row);
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn shapes(&self, origins: [Point; PACKET]) -> [Option<Shape>; PACKET] {
+        let principal = principal_axes(self.covariance);
+        each(|lane| {
+            let own = |triple: &Triple<S>| Vector3::new(triple[0][lane], triple[1][lane], triple[2][lane]);
+            self.entropy[lane].is_finite().then(|| Shape {
+                centre: origins[lane] + own(&self.centre),
+                variances: own(&principal.variances).into(),
+                axes: principal.axes.each_ref().map(own),
+            })
+        })
+    }
+}
+
+#[inline(always)]
+fn minus<S: Simd>(a: Triple<S>, b: Triple<S>) -> Triple<S> {
+    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
+}
+
+/// The mean and the covariance, under a Gaussian with the points' own centre and variance.
+#[inline(always)]
+fn weighted_moments<S: Simd>(points: &[Triple<S>], sizes: f64x8<S>) -> (Triple<S>, [Triple<S>; 3]) {
+    let zero = f64x8::splat(sizes.simd, 0.0);
+    let mut sum = [zero; 3];
+    let mut squares = zero;
+    for (rank, &point) in (0u32..).zip(points) {
+        let point = either(sizes.simd_gt(f64::from(rank)), point, [zero; 3]);
+        sum = [sum[0] + point[0], sum[1] + point[1], sum[2] + point[2]];
+        squares += dot(point, point);
+    }
+    let share = sizes.recip();
+    let centre = [sum[0] * share, sum[1] * share, sum[2] * share];
+    let variance = squares * share - dot(centre, centre);
+
+    // The weight is the sixteenth power of a short series.
+    let falloff = (-0.5 / 16.0) / variance;
+    let mut total = zero;
+    let mut sums = [zero; 9];
+    for (rank, &point) in (0u32..).zip(points) {
+        let offset @ [x, y, z] = minus(point, centre);
+        let root = exp_series((dot(offset, offset) * falloff).max(-1.0), 4);
         let fourth = (root * root) * (root * root);
-        let weight = sizes.simd_gt(f32::from(rank)).select((fourth * fourth) * (fourth * fourth), zero);
-        (*weights, total) = (weight.into(), total + weight);
-        for (sum, term) in sums.iter_mut().zip([x, y, z, x * x, y * y, z * z, x * y, x * z, y * z]) {
-            *sum = weight.mul_add(term, *sum);
+        let weight = sizes.simd_gt(f64::from(rank)).select((fourth * fourth) * (fourth * fourth), zero);
+        let [wx, wy, wz] = [weight * x, weight * y, weight * z];
+        total += weight;
+        for (sum, (a, b)) in sums.iter_mut().zip([
+            (weight, x),
+            (weight, y),
+            (weight, z),
+            (wx, x),
+            (wy, y),
+            (wz, z),
+            (wx, y),
+            (wx, z),
+            (wy, z),
+        ]) {
+            *sum = a.mul_add(b, *sum);
         }
     }
-    for sum in &mut sums {
-        *sum /= total;
-    }
-    let [x, y, z, xx, yy, zz, xy, xz, yz] = sums;
-    let [long, wide, thick] = spreads([xx - x * x, yy - y * y, zz - z * z], [xy - x * y, xz - x * z, yz - y * z]);
-    let shares: [[f32; 8]; 3] = [((long - wide) / long).into(), ((wide - thick) / long).into(), (thick / long).into()];
-    let entropy =
-        |lane: usize| -shares.iter().map(|share| share[lane] + 1e-10).map(|share| share * share.ln()).sum::<f32>();
-    let tried = (0..6).map(|lane| (entropy(lane), lane)).filter(|each| each.0.is_finite());
-    tried.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+    let per_weight = total.recip();
+    let [x, y, z, xx, yy, zz, xy, xz, yz] = each(
+        #[inline(always)]
+        |term| sums[term] * per_weight,
+    );
+    let [xy, xz, yz] = [xy - x * y, xz - x * z, yz - y * z];
+    let covariance = [[xx - x * x, xy, xz], [xy, yy - y * y, yz], [xz, yz, zz - z * z]];
+    ([centre[0] + x, centre[1] + y, centre[2] + z], covariance)
 }
 
-/// The roots of a covariance's eigenvalues, largest first (Smith 1961).
+/// Of how much a shape is a line, a plane and a ball (Demantké et al. 2011).
 #[inline(always)]
-fn spreads<S: Simd>([xx, yy, zz]: [f32x8<S>; 3], [xy, xz, yz]: [f32x8<S>; 3]) -> [f32x8<S>; 3] {
-    let mean = (xx + yy + zz) * (1.0 / 3.0);
-    let [xx, yy, zz] = [xx - mean, yy - mean, zz - mean];
-    let unit = ((xx * xx + yy * yy + zz * zz + (xy * xy + xz * xz + yz * yz) * 2.0) * (1.0 / 6.0) + 1e-20).sqrt();
-    let determinant = xx * (yy * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz);
-    let determinant = (determinant / (unit * unit * unit)).max(-2.0).min(2.0);
-    // The root of x^3 - 3x = d that is furthest from zero, by Newton's method, and then the other two.
-    let mut root = determinant.abs().mul_add(0.13, 1.74);
-    for _ in 0..3 {
-        root -= (root * root * root - root * 3.0 - determinant.abs()) / (root * root * 3.0 - 3.0);
+fn entropy<S: Simd>(variances: Triple<S>) -> f64x8<S> {
+    let wide = (variances[1] / variances[0]).sqrt();
+    let thick = (variances[2] / variances[0]).sqrt();
+    let mut entropy = f64x8::splat(wide.simd, 0.0);
+    for share in [-wide + 1.0, wide - thick, thick] {
+        let share = share + 1e-10;
+        entropy -= share * ln(share);
     }
-    let (apart, half_gap) = (root.copysign(determinant), (3.0 - root * root * 0.75).max(0.0).sqrt());
-    let (larger, smaller) = (half_gap - apart * 0.5, -half_gap - apart * 0.5);
-    let mut spreads = [apart.max(larger), apart.min(larger).max(smaller), apart.min(smaller)];
-    for spread in &mut spreads {
-        *spread = spread.mul_add(unit, mean).max(0.0).sqrt();
-    }
-    spreads
+    entropy
 }
 
 #[cfg(test)]
@@ -91,6 +175,13 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
+    use crate::neighbours::Neighbours;
+
+    /// The shape that the first of the points is given.
+    fn at_first(points: &[Point]) -> Option<Shape> {
+        let neighbours = Neighbours::new(points);
+        neighbours.in_cloud_order(neighbours.nearest_to_all(LARGEST, least_entropies))[0]
+    }
 
     /// The entropy and the variances, by the definition.
     fn plainly(points: &[Point]) -> (f64, Vec<f64>) {
@@ -116,19 +207,22 @@ mod tests {
             let turn = nalgebra::Rotation3::new(Vector3::from_fn(|_, _| random.random_range(-2.0..2.0)));
             let any = |_| Point::from(turn * sides.map(|side| random.random_range(-side..side)));
             let mut points: Vec<Point> = (0..count).map(any).collect();
-            points.sort_by(|a, b| a.coords.norm().total_cmp(&b.coords.norm()));
-            let found = least_entropy(points.iter().copied()).unwrap();
-            let all = SIZES.map(|size| plainly(&points[..count.min(size as usize)]));
+            let first = points[0];
+            points.sort_by(|a, b| (a - first).norm().total_cmp(&(b - first).norm()));
+            let all = SIZES.map(|size| plainly(&points[..count.min(size)]));
             let least = all.iter().map(|each| each.0).fold(f64::MAX, f64::min);
-            let is_found =
-                |variances: &[f64]| (0..3).all(|axis| (variances[axis] / found.variances[axis] - 1.0).abs() < 1e-3);
-            assert!(all.iter().any(|each| each.0 < least + 2e-3 && is_found(&each.1)));
+            for found in [least_entropy(points.iter().copied()), at_first(&points)].map(Option::unwrap) {
+                let is_found =
+                    |variances: &[f64]| (0..3).all(|axis| (variances[axis] / found.variances[axis] - 1.0).abs() < 1e-3);
+                assert!(all.iter().any(|each| each.0 < least + 2e-3 && is_found(&each.1)));
+            }
         }
     }
 
     #[test]
     fn points_that_span_nothing_have_no_shape() {
-        assert!(least_entropy([Point::origin(); 30]).is_none());
-        assert!(least_entropy([Point::origin(), Point::new(1.0, 0.0, 0.0)]).is_none());
+        for points in [&[Point::origin(); 30][..], &[Point::origin(), Point::new(1.0, 0.0, 0.0)]] {
+            assert!(least_entropy(points.iter().copied()).is_none() && at_first(points).is_none());
+        }
     }
 }

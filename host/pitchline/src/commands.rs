@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use pitchline_clouds::Point;
-use pitchline_console::{progress, say};
+use pitchline_console::{Bar, say};
 use pitchline_files as files;
 use pitchline_formats::{write_cloud, write_splats};
 use pitchline_imaging::frame::Light;
@@ -31,27 +31,35 @@ pub fn announce(measurement: &Measurement, report_folder: &Path) -> u8 {
 
 pub fn inspect(scan: &Path, part: &Part, model: Option<&Path>, out: &Path) -> Result<u8> {
     outputs::claim_report(out, &REBUILT, scan)?;
+    let bar = Bar::new("Reading the photos");
     let detector = model.map(|model| Detector::load(Some(model))).transpose()?;
-    Ok(announce(&pitchline_station::inspect_folder(scan, &part.recipe()?, detector.as_ref(), out, &progress)?, out))
+    let on_step = |step: &str| bar.step(step);
+    let measurement = pitchline_station::inspect_folder(scan, &part.recipe()?, detector.as_ref(), out, &on_step)?;
+    drop(bar);
+    Ok(announce(&measurement, out))
 }
 
 pub fn reconstruct(path: &Path, out: &Path) -> Result<()> {
     REBUILT.iter().try_for_each(|name| outputs::claim_file(&out.join(name)))?;
+    let bar = Bar::new("Reading the photos");
     let scan = Scan::open(path)?;
+    let front = scan.decode(Light::Front)?;
     files::create_folder(out)?;
-    progress("Matching the photos");
+    bar.step("Matching the photos");
     let mut tenths_told = 0;
-    let tell = |share: f64| {
-        if std::mem::replace(&mut tenths_told, (10.0 * share) as u32) != tenths_told {
-            progress(&format!("Optimising the splats: {tenths_told}0%"));
+    let tell = |done: usize, total: usize| {
+        bar.count(done, total);
+        if std::mem::replace(&mut tenths_told, 10 * done / total) != tenths_told {
+            bar.step(&format!("Optimising the splats: {tenths_told}0%"));
         }
     };
-    let built = pitchline_splats::reconstruct::reconstruct(&scan.lit_by(Light::Front), tell);
+    let built = pitchline_splats::reconstruct::reconstruct(&Vec::from_iter(&front), tell);
     let Reconstruction { splats, held_out, psnr_db } =
         built.with_context(|| format!("{} cannot be reconstructed", path.display()))?;
     let cloud: Vec<Point> = splats.iter().filter(|splat| splat.is_solid()).map(|splat| splat.centre()).collect();
     write_splats(&out.join("splats.ply"), &splats)?;
     write_cloud(&out.join("cloud.ply"), &cloud)?;
+    drop(bar);
     say(&format!("{} splats and {} points are in {}", splats.len(), cloud.len(), out.display()));
     if !held_out.is_empty() {
         say(&format!("PSNR {psnr_db:.1} dB on {}, held out until that was measured", held_out.join(", ")));

@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut, Range};
 
+use crate::lanes::*;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct FloatImage {
     pub width: usize,
@@ -58,6 +60,7 @@ impl FloatImage {
     }
 
     /// Whether a position can be sampled without repeating the border.
+    #[inline]
     pub fn contains(&self, x: f32, y: f32) -> bool {
         x >= 0.5 && y >= 0.5 && x <= self.width as f32 - 0.5 && y <= self.height as f32 - 0.5
     }
@@ -69,6 +72,24 @@ impl FloatImage {
         let upper = self[(left, top)] + (self[(right, top)] - self[(left, top)]) * across;
         let lower = self[(left, bottom)] + (self[(right, bottom)] - self[(left, bottom)]) * across;
         upper + (lower - upper) * down
+    }
+
+    /// `sample` at sixteen positions.
+    #[inline(always)]
+    pub fn sample_lanes<S: Simd>(&self, simd: S, at: [f32x16<S>; 2]) -> f32x16<S> {
+        if self.width < 2 || self.height < 2 {
+            return f32x16::from_fn(simd, |lane| self.sample(at[0][lane], at[1][lane]));
+        }
+        let corners = Corners::around(at, [self.width, self.height]);
+        let mut values = [[0.0; LANES]; 4];
+        for (lane, index) in corners.indices.into_iter().enumerate() {
+            let cells = &self.values[index as usize..][..self.width + 2];
+            for (values, offset) in values.iter_mut().zip([0, 1, self.width, self.width + 1]) {
+                values[lane] = cells[offset];
+            }
+        }
+        let [a, b, c, d] = values;
+        corners.blend([a.simd_into(simd), b.simd_into(simd), c.simd_into(simd), d.simd_into(simd)])
     }
 
     /// The mean of each `factor` by `factor` block.
@@ -85,30 +106,50 @@ impl FloatImage {
     }
 
     /// Gaussian blur; a sigma of zero leaves that direction alone.
+    /// `image`'s blur is several times slower on a frame. libblur's is quick, but would add 45 s to the first build.
     pub fn blurred(&self, sigma_x: f32, sigma_y: f32) -> Self {
         self.convolved(&gaussian(sigma_x), &gaussian(sigma_y))
     }
 
     /// Separable convolution with kernels of odd length, the border repeated.
     pub fn convolved(&self, across: &[f32], down: &[f32]) -> Self {
-        let mut result = Self::filled(self.width, self.height, 0.0);
-        if self.values.is_empty() {
+        let read_row = |y: usize, row: &mut [f32]| row.copy_from_slice(self.row(y));
+        Self::convolved_rows([self.width, self.height], read_row, across, down)
+    }
+
+    /// The same for a picture that `read_row` gives a row at a time, and that is never held whole.
+    pub(crate) fn convolved_rows(
+        [width, height]: [usize; 2],
+        read_row: impl Fn(usize, &mut [f32]),
+        across: &[f32],
+        down: &[f32],
+    ) -> Self {
+        let mut result = Self::filled(width, height, 0.0);
+        if result.values.is_empty() {
             return result;
         }
         let margin = across.len() / 2;
-        let mut padded = vec![0.0; self.width + 2 * margin];
-        for (y, row) in result.values.chunks_exact_mut(self.width).enumerate() {
-            padded.fill(0.0);
-            for (tap, &weight) in down.iter().enumerate() {
-                let source = (y + tap).saturating_sub(down.len() / 2).min(self.height - 1);
-                add_scaled(&mut padded[margin..], self.row(source), weight);
+        let reach = down.len() / 2;
+        // The rows within reach. Each new one takes the place of the oldest.
+        let mut recent = vec![0.0; down.len().min(height) * width];
+        let start_of = |y: usize| y % down.len() * width;
+        let mut padded = vec![0.0; width + 2 * margin];
+        let taps_across: Vec<(usize, f32)> = across.iter().copied().enumerate().collect();
+        let mut taps_down: Vec<(usize, f32)> = down.iter().copied().enumerate().collect();
+        let mut rows_read = 0;
+        for (y, row) in result.values.chunks_exact_mut(width).enumerate() {
+            while rows_read < (y + reach + 1).min(height) {
+                read_row(rows_read, &mut recent[start_of(rows_read)..][..width]);
+                rows_read += 1;
             }
-            let (first, last) = (padded[margin], padded[margin + self.width - 1]);
+            for (tap, (start, _)) in taps_down.iter_mut().enumerate() {
+                *start = start_of((y + tap).saturating_sub(reach).min(height - 1));
+            }
+            weighted_sums(&mut padded[margin..][..width], &recent, &taps_down);
+            let (first, last) = (padded[margin], padded[margin + width - 1]);
             padded[..margin].fill(first);
-            padded[margin + self.width..].fill(last);
-            for (tap, &weight) in across.iter().enumerate() {
-                add_scaled(row, &padded[tap..], weight);
-            }
+            padded[margin + width..].fill(last);
+            weighted_sums(row, &padded, &taps_across);
         }
         result
     }
@@ -121,6 +162,7 @@ impl FloatImage {
     }
 
     /// The same patches, each as rows and the columns that it covers there.
+    /// imageproc's labelling would take a thresholded copy, and return a picture of labels to be sorted into patches.
     pub fn runs_above(&self, threshold: f32) -> Vec<Vec<(usize, Range<usize>)>> {
         fn root(parents: &mut [usize], mut run: usize) -> usize {
             while parents[run] != run {
@@ -152,13 +194,7 @@ impl FloatImage {
     }
 }
 
-fn add_scaled(sums: &mut [f32], values: &[f32], weight: f32) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += weight * value;
-    }
-}
-
-fn gaussian(sigma: f32) -> Vec<f32> {
+pub(crate) fn gaussian(sigma: f32) -> Vec<f32> {
     let reach = (3.0 * sigma).round() as i32;
     let weights: Vec<f32> = (-reach..=reach).map(|i| (-0.5 * (i as f32 / sigma.max(1e-3)).powi(2)).exp()).collect();
     let total: f32 = weights.iter().sum();

@@ -1,5 +1,7 @@
 //! Lenses and poses. Pixel (0, 0) covers 0..1 on both axes, so its centre is at (0.5, 0.5).
 
+use std::ops::{Add, Mul};
+
 use nalgebra::{Isometry3, Matrix3, Point2, Point3, Rotation3, Translation3, UnitQuaternion, Vector2, Vector3};
 use pitchline_numerics::units::{Millimetres, Radians};
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,23 @@ pub struct Intrinsics {
     pub radial: [f64; 3],
     /// p1, p2.
     pub tangential: [f64; 2],
+}
+
+/// Brown and Conrady's model, for a direction (x, y, 1). `T` is one number or a vector of them.
+#[inline(always)]
+fn distorted<T, Term>([x, y]: [T; 2], [k1, k2, k3]: [Term; 3], [p1, p2]: [Term; 2]) -> [T; 2]
+where
+    T: Copy + Add<Output = T> + Mul<Output = T>,
+    T: Add<Term, Output = T> + Mul<Term, Output = T>,
+    Term: Copy,
+{
+    let r2 = x * x + y * y;
+    let growth = ((r2 * k3 + k2) * r2 + k1) * r2;
+    let twice_xy = x * y + x * y;
+    [
+        x + x * growth + twice_xy * p1 + (r2 + x * x + x * x) * p2,
+        y + y * growth + (r2 + y * y + y * y) * p1 + twice_xy * p2,
+    ]
 }
 
 impl Intrinsics {
@@ -48,10 +67,7 @@ impl Intrinsics {
 
     #[inline]
     fn distort(&self, ideal: Vector2<f64>) -> Vector2<f64> {
-        let ([k1, k2, k3], [p1, p2]) = (self.radial, self.tangential);
-        let (x, y, r2) = (ideal.x, ideal.y, ideal.norm_squared());
-        ideal * (1.0 + r2 * (k1 + r2 * (k2 + r2 * k3)))
-            + Vector2::new(2.0 * p1 * x * y + p2 * (r2 + 2.0 * x * x), p1 * (r2 + 2.0 * y * y) + 2.0 * p2 * x * y)
+        distorted(ideal.into(), self.radial, self.tangential).into()
     }
 
     /// The pixel at which the direction (x, y, 1) appears.
@@ -59,6 +75,17 @@ impl Intrinsics {
     pub fn pixel(&self, ideal: Vector2<f64>) -> Point2<f64> {
         let bent = self.distort(ideal);
         Point2::new(bent.x * self.focal_px[0] + self.centre_px[0], bent.y * self.focal_px[1] + self.centre_px[1])
+    }
+
+    /// `pixel` in single precision, for vectors of directions.
+    #[inline(always)]
+    pub fn pixels<T>(&self, ideal: [T; 2]) -> [T; 2]
+    where
+        T: Copy + Add<Output = T> + Mul<Output = T>,
+        T: Add<f32, Output = T> + Mul<f32, Output = T>,
+    {
+        let [x, y] = distorted(ideal, self.radial.map(|term| term as f32), self.tangential.map(|term| term as f32));
+        [x * self.focal_px[0] as f32 + self.centre_px[0] as f32, y * self.focal_px[1] as f32 + self.centre_px[1] as f32]
     }
 
     /// The direction (x, y, 1) that a pixel sees.
@@ -116,9 +143,15 @@ impl Ray {
         self.origin + self.direction * distance
     }
 
+    /// How far along it is its closest approach to the z axis.
+    #[inline]
+    pub fn distance_abreast_of_z(&self) -> f64 {
+        -self.origin.coords.xy().dot(&self.direction.xy()) / self.direction.xy().norm_squared()
+    }
+
     /// Where it passes nearest to the z axis.
     pub fn abreast_of_z(&self) -> Point3<f64> {
-        self.at(-self.origin.coords.xy().dot(&self.direction.xy()) / self.direction.xy().norm_squared())
+        self.at(self.distance_abreast_of_z())
     }
 }
 
@@ -209,21 +242,26 @@ impl Calibration {
 
 #[cfg(test)]
 mod tests {
-    use rand::prelude::*;
+    use proptest::prelude::*;
 
     use super::*;
 
-    #[test]
-    fn a_pixels_ray_projects_back_to_it() {
-        let mut random = StdRng::seed_from_u64(1);
-        for _ in 0..200 {
-            let mut lens = Intrinsics::pinhole(640, 480, random.random_range(700.0..7000.0));
-            lens.radial[0] = random.random_range(-0.25..0.25);
-            lens.tangential = [random.random_range(-0.002..0.002), 0.001];
-            let view = Calibration::square_on(lens, Millimetres(110.0))
-                .view(Radians(random.random_range(0.0..6.0)), Millimetres(random.random_range(0.0..30.0)));
-            let pixel = Point2::new(random.random_range(0.0..640.0), random.random_range(0.0..480.0));
-            assert!((view.project(&view.ray(pixel).at(100.0)).unwrap() - pixel).norm() < 1e-3);
+    proptest! {
+        #[test]
+        fn a_pixels_ray_projects_back_to_it(
+            focal_px in 700.0..7000.0,
+            radial in -0.25..0.25,
+            tangential in -0.002..0.002,
+            angle in 0.0..6.0,
+            height in 0.0..30.0,
+            pixel in [0.0..640.0, 0.0..480.0],
+        ) {
+            let mut lens = Intrinsics::pinhole(640, 480, focal_px);
+            lens.radial[0] = radial;
+            lens.tangential = [tangential, 0.001];
+            let view = Calibration::square_on(lens, Millimetres(110.0)).view(Radians(angle), Millimetres(height));
+            let pixel = Point2::from(pixel);
+            prop_assert!((view.project(&view.ray(pixel).at(100.0)).unwrap() - pixel).norm() < 1e-3);
         }
     }
 
