@@ -1,4 +1,5 @@
-//! Follows the README and the walk-through as a reader would. The steps are read from those files, so they cannot drift.
+//! Follows the README and the walk-through as a reader would. The steps are read from those files, so they cannot
+//! drift.
 //!
 //! | In the Markdown | What it means here |
 //! |---|---|
@@ -278,6 +279,6 @@ fn the_walkthrough_leads_from_a_drawing_to_an_accepted_lots_certificate() {
     assert_eq!(lot["verdict"], "accepted");
     assert!(certificate.starts_with("%PDF"));
     let table = fs::read_to_string(reader.path().join("lot-270.csv")).unwrap();
-    assert_eq!(table.lines().count(), 1 + 20, "a header, and a row for each bolt");
+    assert!((1..=20).all(|number| table.contains(&format!("scan-{number:04}"))), "{table}");
     assert!(reader.path().join("backup/scan-0020").is_dir());
 }
