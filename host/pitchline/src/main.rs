@@ -168,6 +168,7 @@ enum Export {
     },
     /// Inspects scans and writes their photos and defects as a YOLO data set.
     Yolo {
+        /// The folders of the scans.
         #[arg(required = true, value_name = "SCAN")]
         scans: Vec<PathBuf>,
         /// A new folder.

@@ -104,6 +104,7 @@ pub enum Command {
     Backup {
         #[command(flatten)]
         data: Data,
+        /// A new folder for the copy.
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },

@@ -175,7 +175,8 @@ impl Stain {
             .budgeted(METHOD, Dimension::Area, area, &budget);
         let ([x, _], [_, y]) = (bounds.centre(), self.patch.middle());
         let reach = (bounds.width() / 2.0 + map.grid.cells(0.4)) as i32;
-        let points = (-reach..=reach).map(|step| [f64::from(step) * cell, self.cover.at(x + step as f32, y).into()]);
+        let share = |step: i32| f64::from(self.cover.at(x + step as f32, y).clamp(0.0, 1.0));
+        let points = (-reach..=reach).map(|step| [f64::from(step) * cell, share(step)]);
         Some(finding.plotted("arc on the pitch cylinder, mm", "share that is corroded", points.collect()))
     }
 }

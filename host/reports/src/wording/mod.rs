@@ -96,6 +96,7 @@ pub fn topic(measurement: &Measurement) -> Option<String> {
     let topic = match measurement.reason_details.first().map(|reason| reason.code.as_str()) {
         Some("defect") => defect,
         Some("size") => size,
+        Some("dimension") => Some("a size beside the thread"),
         None => defect.or(size),
         code => code,
     };
