@@ -161,6 +161,7 @@ enum Export {
     Dfq(station::Results),
     /// A stored scan as a COLMAP project, in millimetres.
     Colmap {
+        /// The scan's folder.
         scan: PathBuf,
         /// A new folder.
         #[arg(long)]

@@ -52,6 +52,7 @@ pub enum Command {
     /// Prints a code with which a rig can pair, under this name, within ten minutes.
     #[command(after_help = "Example: pitchline pair \"Bench 1\"")]
     Pair {
+        /// The name under which the rig's scans are kept.
         rig: String,
         #[command(flatten)]
         data: Data,
@@ -59,6 +60,7 @@ pub enum Command {
     /// Shuts a rig out, at once.
     #[command(after_help = "Example: pitchline revoke \"Bench 1\"")]
     Revoke {
+        /// The rig's name.
         rig: String,
         #[command(flatten)]
         data: Data,
@@ -68,6 +70,7 @@ pub enum Command {
     /// Records a check that the rig did not make itself. A failed one flags its results since the last good one.
     #[command(after_help = "Example: pitchline checked \"Bench 1\" failed")]
     Checked {
+        /// The rig's name.
         rig: String,
         #[arg(value_enum, ignore_case = true)]
         outcome: Outcome,
@@ -111,6 +114,7 @@ pub enum Command {
     /// Copies a backup to a new data folder, and checks the copy.
     #[command(after_help = "Example: pitchline restore /mnt/backup/monday --data restored")]
     Restore {
+        /// The backup's folder.
         backup: PathBuf,
         #[command(flatten)]
         data: Data,
@@ -121,6 +125,7 @@ pub enum Command {
 pub enum User {
     /// Adds a user or changes one, with a password from the keyboard or from standard input.
     Add {
+        /// The name with which the user logs in.
         name: String,
         /// The first user has to be an administrator.
         #[arg(long, value_enum, ignore_case = true)]
@@ -132,6 +137,7 @@ pub enum User {
     },
     /// Removes a user. What they did stays in the log.
     Remove {
+        /// The user's name.
         name: String,
         #[command(flatten)]
         data: Data,
