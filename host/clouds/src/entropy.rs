@@ -45,16 +45,17 @@ pub fn least_entropy(nearest: impl IntoIterator<Item = Point>) -> Option<Shape> 
 pub(crate) fn least_entropies(packet: &Packet) -> [Option<Shape>; PACKET] {
     let count = packet.count().min(LARGEST);
     dispatch!(Level::new(), simd => {
-        let origins = packet.coordinates(simd, 0);
+        let coordinates = packet.coordinates::<LARGEST>();
+        let origins = load(simd, &coordinates[0]);
         let mut offsets = [[f64x8::splat(simd, 0.0); 3]; LARGEST];
-        for (rank, offset) in offsets.iter_mut().enumerate().take(count) {
-            *offset = minus(packet.coordinates(simd, rank), origins);
+        for (offset, neighbours) in offsets.iter_mut().zip(&coordinates) {
+            *offset = minus(load(simd, neighbours), origins);
         }
         let mut best = Trial::none(simd);
         for size in SIZES.map(|size| size.min(count)) {
             best = best.or_better(Trial::of(&offsets[..size], f64x8::splat(simd, size as f64)));
         }
-        best.shapes(each(|lane| origins.map(|lanes| lanes[lane]).into()))
+        best.shapes(each(|lane| coordinates[0].map(|lanes| lanes[lane]).into()))
     })
 }
 
@@ -102,6 +103,11 @@ impl<S: Simd> Trial<S> {
 }
 
 #[inline(always)]
+fn load<S: Simd>(simd: S, [x, y, z]: &[[f64; PACKET]; 3]) -> Triple<S> {
+    [f64x8::from_slice(simd, x), f64x8::from_slice(simd, y), f64x8::from_slice(simd, z)]
+}
+
+#[inline(always)]
 fn minus<S: Simd>(a: Triple<S>, b: Triple<S>) -> Triple<S> {
     [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
 }
@@ -123,13 +129,18 @@ fn weighted_moments<S: Simd>(points: &[Triple<S>], sizes: f64x8<S>) -> (Triple<S
 
     // The weight is the sixteenth power of a short series.
     let falloff = (-0.5 / 16.0) / variance;
-    let mut total = zero;
-    let mut sums = [zero; 9];
-    for (rank, &point) in (0u32..).zip(points) {
-        let offset @ [x, y, z] = minus(point, centre);
+    let mut weights = [zero; LARGEST];
+    for ((rank, &point), weight) in (0u32..).zip(points).zip(&mut weights) {
+        let offset = minus(point, centre);
         let root = exp_series((dot(offset, offset) * falloff).max(-1.0), 4);
         let fourth = (root * root) * (root * root);
-        let weight = sizes.simd_gt(f64::from(rank)).select((fourth * fourth) * (fourth * fourth), zero);
+        *weight = sizes.simd_gt(f64::from(rank)).select((fourth * fourth) * (fourth * fourth), zero);
+    }
+
+    // A loop of its own, so that the sums do not wait for each weight's long chain of products.
+    let mut total = zero;
+    let mut sums = [zero; 9];
+    for (&[x, y, z], &weight) in points.iter().zip(&weights) {
         let [wx, wy, wz] = [weight * x, weight * y, weight * z];
         total += weight;
         for (sum, (a, b)) in sums.iter_mut().zip([
@@ -153,7 +164,7 @@ fn weighted_moments<S: Simd>(points: &[Triple<S>], sizes: f64x8<S>) -> (Triple<S
     );
     let [xy, xz, yz] = [xy - x * y, xz - x * z, yz - y * z];
     let covariance = [[xx - x * x, xy, xz], [xy, yy - y * y, yz], [xz, yz, zz - z * z]];
-    ([centre[0] + x, centre[1] + y, centre[2] + z], covariance)
+    ([x, y, z], covariance)
 }
 
 /// Of how much a shape is a line, a plane and a ball (Demantké et al. 2011).

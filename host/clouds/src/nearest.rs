@@ -27,10 +27,10 @@ pub(crate) struct Lanes<S: Simd>([f64x8<S>; 3]);
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn of(simd: S, points: [&Point; PACKET]) -> Self {
-        Self(each(
-            #[inline(always)]
-            |axis| f64x8::simd_from(simd, each::<f64, PACKET>(|lane| points[lane][axis])),
-        ))
+        let x = f64x8::from_fn(simd, |lane| points[lane].x);
+        let y = f64x8::from_fn(simd, |lane| points[lane].y);
+        let z = f64x8::from_fn(simd, |lane| points[lane].z);
+        Self([x, y, z])
     }
 
     #[inline(always)]
@@ -80,15 +80,17 @@ impl Packet<'_> {
         self.slots(lane).map(|slot| self.entries[slot].point)
     }
 
-    /// The x, y and z of each lane's neighbour of one rank.
+    /// For the first `N` ranks, the x, y and z of each lane's neighbour. They are gathered all at once, since a vector
+    /// that is read right after its lanes were written has to wait for them.
     #[inline(always)]
-    pub fn coordinates<S: Simd>(&self, simd: S, rank: usize) -> [f64x8<S>; 3] {
-        let keys = &self.ranks[rank].0;
-        let points = each(
-            #[inline(always)]
-            |lane| &self.entries[self.slot(keys[lane])].point,
-        );
-        Lanes::of(simd, points).0
+    pub fn coordinates<const N: usize>(&self) -> [[[f64; PACKET]; 3]; N] {
+        let mut coordinates = [[[0.0; PACKET]; 3]; N];
+        for ([x, y, z], rank) in coordinates.iter_mut().zip(&self.ranks) {
+            for (lane, &key) in rank.0.iter().enumerate() {
+                [x[lane], y[lane], z[lane]] = self.entries[self.slot(key)].point.into();
+            }
+        }
+        coordinates
     }
 
     pub fn mean_distances(&self) -> [f64; PACKET] {
