@@ -1,14 +1,14 @@
 //! DBSCAN.
 
 use crate::Point;
-use crate::neighbours::Neighbours;
+use crate::packets::Packets;
 use crate::within::Results;
 
 /// Each cluster as indices into `points`. A point with at least `fewest` points within `reach`, itself included,
 /// draws them all into its cluster.
 pub fn dbscan(points: &[Point], reach: f64, fewest: usize) -> Vec<Vec<usize>> {
     let drawn = |near: &[u32]| if near.len() >= fewest { Box::from(near) } else { Box::<[u32]>::default() };
-    let Results { distinct: mut drawn, places } = Neighbours::new(points).within_all(reach, drawn);
+    let Results { distinct: mut drawn, places } = Packets::new(points).within_all(reach, drawn);
     let (mut is_taken, mut clusters) = (vec![false; points.len()], Vec::new());
     for start in 0..points.len() {
         if drawn[places[start] as usize].is_empty() {

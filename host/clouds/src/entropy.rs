@@ -186,12 +186,12 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
-    use crate::neighbours::Neighbours;
+    use crate::packets::Packets;
 
     /// The shape that the first of the points is given.
     fn at_first(points: &[Point]) -> Option<Shape> {
-        let neighbours = Neighbours::new(points);
-        neighbours.in_cloud_order(neighbours.nearest_to_all(LARGEST, least_entropies))[0]
+        let packets = Packets::new(points);
+        packets.in_cloud_order(packets.nearest_to_all(LARGEST, least_entropies))[0]
     }
 
     /// The entropy and the variances, by the definition.

@@ -12,6 +12,7 @@ pub mod neighbours;
 pub mod normals;
 mod orient;
 pub mod outline;
+pub mod packets;
 mod principal;
 pub mod shape;
 pub mod sor;

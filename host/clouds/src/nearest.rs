@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::Point;
 use crate::lanes::{PACKET, dot, each};
-use crate::neighbours::{Keys, Neighbours};
+use crate::packets::{Keys, Packets};
 use crate::tree::{Bounds, Entry, LEAF, Search};
 
 /// Keeping a list sorted costs the square of its length, so for more neighbours than this each point searches alone.
@@ -170,7 +170,7 @@ fn put_in_order<S: Simd, const N: usize>(keys: &mut [f64x8<S>], network: [[usize
     }
 }
 
-impl Neighbours<'_> {
+impl Packets {
     /// A result for each slot of the tree, from the `count` points that are nearest to its own.
     pub(crate) fn nearest_to_all<T: Send>(
         &self,
@@ -228,6 +228,7 @@ pub(crate) mod tests {
     use rand::prelude::*;
 
     use super::*;
+    use crate::neighbours::Neighbours;
 
     /// Far from the origin and unevenly dense: scattered, on a grid, on a plane, and in three heaps. Each with its width.
     pub fn awkward_clouds() -> [(Vec<Point>, f64); 4] {
@@ -241,9 +242,10 @@ pub(crate) mod tests {
     #[test]
     fn every_neighbourhood_equals_a_search_of_its_own() {
         for (points, _) in awkward_clouds() {
+            let packets = Packets::new(&points);
             let neighbours = Neighbours::new(&points);
             for count in [1, 15, LONGEST_LIST + 1] {
-                let means = neighbours.in_cloud_order(neighbours.nearest_to_all(count, |each| each.mean_distances()));
+                let means = packets.in_cloud_order(packets.nearest_to_all(count, |each| each.mean_distances()));
                 for (point, mean) in points.iter().zip(means).step_by(7) {
                     let total: f64 = neighbours.nearest(point, count).iter().map(|each| each.distance).sum();
                     assert!((mean - total / count as f64).abs() < 5e-8);
@@ -256,6 +258,6 @@ pub(crate) mod tests {
     fn points_that_are_not_numbers_cause_no_panic() {
         let points: Vec<Point> =
             (0..100).map(|x| Point::new([x.into(), f64::NAN, 1e200][x as usize % 3], 0.0, 0.0)).collect();
-        assert_eq!(crate::normals::oriented(&Neighbours::new(&points), None).len(), 100);
+        assert_eq!(crate::normals::oriented(&Packets::new(&points), None).len(), 100);
     }
 }

@@ -1,16 +1,21 @@
-//! The neighbours of a place. `nearest` and `within` find those of all the cloud's own points at once.
+//! The neighbours of one place at a time, by kiddo. `packets` finds those of all a cloud's own points at once.
+//!
+//! kiddo keeps equal points in one leaf, and each search near them reads them all. So pass a user's cloud through
+//! `Distinct` first.
 
 use std::borrow::Cow;
+use std::num::NonZero;
 
+use kiddo::{ImmutableKdTree, SquaredEuclidean};
 use pitchline_numerics::stats::median;
 use rayon::prelude::*;
 
-use crate::tree::{Bounds, Entry, LEAF, Search, Tree};
 use crate::{Point, thinned};
 
 pub struct Neighbours<'a> {
     pub points: Cow<'a, [Point]>,
-    pub(crate) tree: Tree,
+    /// `None` for an empty cloud.
+    tree: Option<ImmutableKdTree<f64, 3>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -19,142 +24,53 @@ pub struct Neighbour {
     pub distance: f64,
 }
 
-/// A key is a squared distance whose lowest bits have given way to a slot of the tree, so that plain numbers are
-/// sorted. Among a million points, distances that agree to ten digits count as equal.
-#[derive(Clone, Copy)]
-pub(crate) struct Keys {
-    pub slot_bits: u64,
-}
-
-impl Keys {
-    pub fn of(tree: &Tree) -> Self {
-        Self { slot_bits: tree.entries.len().next_power_of_two() as u64 - 1 }
-    }
-
-    pub fn key(self, square: f64, slot: usize) -> u64 {
-        square.abs().to_bits() & !self.slot_bits | slot as u64
-    }
-
-    pub fn slot(self, key: u64) -> usize {
-        (key & self.slot_bits) as usize
-    }
-}
-
-struct Nearest {
-    to: Point,
-    count: usize,
-    keys: Keys,
-    found: Vec<u64>,
-    /// No key from this one on is among the nearest.
-    limit: u64,
-}
-
-impl Search for Nearest {
-    #[inline]
-    fn reaches(&self, bounds: &Bounds) -> bool {
-        self.keys.key(bounds.squared_distance(&self.to), 0) < self.limit
-    }
-
-    #[inline]
-    fn visit(&mut self, first_slot: usize, leaf: &[Entry]) {
-        // Every key is written and only some are counted, since a branch here would be guessed wrong too often.
-        let mut length = self.found.len();
-        self.found.resize(length + LEAF, 0);
-        for (slot, entry) in (first_slot..).zip(leaf) {
-            let key = self.keys.key((entry.point - self.to).norm_squared(), slot);
-            self.found[length] = key;
-            length += usize::from(key < self.limit);
-        }
-        self.found.truncate(length);
-        if length > self.count + self.count / 4 {
-            let furthest = *self.found.select_nth_unstable(self.count - 1).1;
-            self.limit = furthest & !self.keys.slot_bits;
-            self.found.truncate(self.count);
-        }
-    }
-}
-
-struct Within {
-    of: Point,
-    square: f64,
-    found: Vec<usize>,
-}
-
-impl Search for Within {
-    #[inline]
-    fn reaches(&self, bounds: &Bounds) -> bool {
-        bounds.squared_distance(&self.of) <= self.square
-    }
-
-    #[inline]
-    fn visit(&mut self, _: usize, leaf: &[Entry]) {
-        let mut length = self.found.len();
-        self.found.resize(length + LEAF, 0);
-        for entry in leaf {
-            self.found[length] = entry.index as usize;
-            length += usize::from((entry.point - self.of).norm_squared() <= self.square);
-        }
-        self.found.truncate(length);
-    }
-}
-
 impl<'a> Neighbours<'a> {
     pub fn new(points: &'a [Point]) -> Self {
-        Self { tree: Tree::new(points), points: points.into() }
+        Self::among(points.into())
     }
 
     pub fn owning(points: Vec<Point>) -> Self {
-        Self { tree: Tree::new(&points), points: points.into() }
+        Self::among(points.into())
+    }
+
+    fn among(points: Cow<'a, [Point]>) -> Self {
+        let coordinates: Vec<[f64; 3]> = points.iter().map(|&point| point.into()).collect();
+        let build = || ImmutableKdTree::new_from_slice_parallel(&coordinates).expect("soft buckets hold any points");
+        Self { tree: (!points.is_empty()).then(build), points }
     }
 
     /// Nearest first. A point of the cloud is its own nearest neighbour.
     pub fn nearest(&self, to: &Point, count: usize) -> Vec<Neighbour> {
-        let keys = Keys::of(&self.tree);
-        let neighbour = |&key: &u64| {
-            let entry = &self.tree.entries[keys.slot(key)];
-            Neighbour { index: entry.index as usize, distance: (entry.point - to).norm() }
-        };
-        self.nearest_keys(to, count).iter().map(neighbour).collect()
-    }
-
-    pub(crate) fn nearest_keys(&self, to: &Point, count: usize) -> Vec<u64> {
-        let count = count.min(self.points.len());
-        if count == 0 {
+        let (Some(tree), Some(count)) = (&self.tree, NonZero::new(count.min(self.points.len()))) else {
             return Vec::new();
-        }
-        let found = Vec::with_capacity(2 * count + LEAF);
-        let mut search = Nearest { to: *to, count, keys: Keys::of(&self.tree), found, limit: u64::MAX };
-        self.tree.walk(to, &mut search);
-        search.found.sort_unstable();
-        search.found.truncate(count);
-        search.found
+        };
+        let found = tree.query(&(*to).into()).nearest_n::<SquaredEuclidean<f64>>(count).execute();
+        found.iter().map(|found| Neighbour { index: found.item as usize, distance: found.distance.sqrt() }).collect()
     }
 
     /// In no particular order.
     pub fn within(&self, of: &Point, radius: f64) -> Vec<usize> {
-        let mut search = Within { of: *of, square: radius * radius, found: Vec::with_capacity(256) };
-        self.tree.walk(of, &mut search);
-        search.found
+        let Some(tree) = &self.tree else { return Vec::new() };
+        let (centre, mut found) = ((*of).into(), Vec::with_capacity(256));
+        let query = tree.query(&centre).within::<SquaredEuclidean<f64>>(radius * radius).unsorted();
+        query.visit(|each| found.push(each.item as usize));
+        found
+    }
+
+    /// Every index, with points that lie together mostly following each other.
+    pub fn spatial_order(&self) -> Vec<u32> {
+        self.tree.iter().flat_map(|tree| tree.iter()).map(|(index, _)| index).collect()
     }
 
     /// The points that pass a test, and those that do not, in their order. They are tested place by place, which keeps
     /// its searches in the cache.
     pub fn partition(&self, passes: impl Fn(usize, &Point) -> bool + Sync) -> (Vec<Point>, Vec<Point>) {
-        let passed = self.tree.entries.par_iter().map(|entry| passes(entry.index as usize, &entry.point));
-        let mut verdicts = self.in_cloud_order(passed.collect::<Vec<_>>()).into_iter();
-        self.points.iter().partition(|_| verdicts.next() == Some(true))
-    }
-
-    /// Every index, with points that lie together mostly following each other.
-    pub fn spatial_order(&self) -> impl Iterator<Item = usize> {
-        self.tree.entries.iter().map(|entry| entry.index as usize)
-    }
-
-    /// Takes a value for each slot of the tree.
-    pub(crate) fn in_cloud_order<T: Copy + Default>(&self, values: impl IntoIterator<Item = T>) -> Vec<T> {
-        let mut ordered = vec![T::default(); self.points.len()];
-        self.spatial_order().zip(values).for_each(|(index, value)| ordered[index] = value);
-        ordered
+        let fails = |&index: &u32| !passes(index as usize, &self.points[index as usize]);
+        let failed: Vec<u32> = self.spatial_order().into_par_iter().filter(fails).collect();
+        let mut has_failed = vec![false; self.points.len()];
+        failed.into_iter().for_each(|index| has_failed[index as usize] = true);
+        let mut verdicts = has_failed.into_iter();
+        self.points.iter().partition(|_| verdicts.next() == Some(false))
     }
 
     /// The radius that typically holds `count` points.

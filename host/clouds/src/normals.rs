@@ -5,8 +5,8 @@ use nalgebra::Vector3;
 use crate::entropy::{LARGEST, least_entropies};
 use crate::lanes::PACKET;
 use crate::nearest::Packet;
-use crate::neighbours::Neighbours;
 use crate::orient::{LINKS, Node, orient};
+use crate::packets::Packets;
 use crate::shape::Shape;
 
 /// The normal is zero where the neighbours span no surface.
@@ -27,7 +27,7 @@ impl From<Option<Shape>> for Facing {
 }
 
 /// From each point's `count` nearest, or from its neighbourhood of least entropy. The normals point outwards.
-pub fn oriented(neighbours: &Neighbours, count: Option<usize>) -> Vec<Facing> {
+pub fn oriented(packets: &Packets, count: Option<usize>) -> Vec<Facing> {
     let linked_facings = |packet: &Packet| -> [Node; PACKET] {
         let shapes = match count {
             Some(count) => std::array::from_fn(|lane| Shape::of(packet.points(lane).take(count))),
@@ -36,9 +36,9 @@ pub fn oriented(neighbours: &Neighbours, count: Option<usize>) -> Vec<Facing> {
         std::array::from_fn(|lane| Node::new(shapes[lane].into(), packet.slots(lane)))
     };
     // The nodes lie in the tree's order, so the walk over them stays in the cache.
-    let mut nodes = neighbours.nearest_to_all(count.unwrap_or(LARGEST).max(LINKS), linked_facings);
-    orient(&mut nodes, &neighbours.tree.entries);
-    neighbours.in_cloud_order(nodes.iter().map(|node| node.facing))
+    let mut nodes = packets.nearest_to_all(count.unwrap_or(LARGEST).max(LINKS), linked_facings);
+    orient(&mut nodes, &packets.tree.entries);
+    packets.in_cloud_order(nodes.iter().map(|node| node.facing))
 }
 
 #[cfg(test)]
@@ -54,8 +54,8 @@ mod tests {
         let any =
             |_| Vector3::from_fn(|_, _| random.random_range(-1.0..1.0)).normalize() * random.random_range(4.99..5.01);
         let points: Vec<Point> = (0..6000).map(any).map(Point::from).collect();
-        let neighbours = Neighbours::new(&points);
-        for facings in [None, Some(30)].map(|count| oriented(&neighbours, count)) {
+        let packets = Packets::new(&points);
+        for facings in [None, Some(30)].map(|count| oriented(&packets, count)) {
             assert!(
                 facings.iter().zip(&points).all(|(facing, point)| facing.normal.cast().angle(&point.coords) < 0.12)
             );

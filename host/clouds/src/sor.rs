@@ -3,19 +3,19 @@
 use pitchline_numerics::stats::{mean, sum_of_squares};
 
 use crate::Point;
-use crate::neighbours::Neighbours;
+use crate::packets::Packets;
 
 /// Keeps the points whose mean distance to their `count` nearest points, themselves included, is less than `sigmas`
 /// standard deviations above the cloud's mean. As in Open3D, `count` or more points that coincide are all dropped.
 pub fn keep(points: &[Point], count: usize, sigmas: f64) -> Vec<bool> {
-    let neighbours = Neighbours::new(points);
-    let distances = neighbours.nearest_to_all(count, |packet| packet.mean_distances());
+    let packets = Packets::new(points);
+    let distances = packets.nearest_to_all(count, |packet| packet.mean_distances());
     let mean = mean(&distances);
     // Open3D counts the coinciding points, but leaves their squares out of the standard deviation.
     let coinciding = distances.iter().filter(|&&distance| distance == 0.0).count();
     let squares = (sum_of_squares(&distances) - coinciding as f64 * mean * mean).max(0.0);
     let limit = mean + sigmas * (squares / (distances.len().max(2) - 1) as f64).sqrt();
-    neighbours.in_cloud_order(distances.iter().map(|&distance| 0.0 < distance && distance < limit))
+    packets.in_cloud_order(distances.iter().map(|&distance| 0.0 < distance && distance < limit))
 }
 
 #[cfg(test)]

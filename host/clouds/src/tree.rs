@@ -1,7 +1,7 @@
 //! A k-d tree (Friedman, Bentley and Finkel 1977) whose nodes know the box around their points.
 //!
-//! It is written here because no crate lets several points walk a tree together, which is what makes `nearest`
-//! fast. kiddo also keeps equal points in one leaf, and every search near such a heap then reads all of it.
+//! It serves the searches around every point of a cloud, which are several times faster when points walk the tree
+//! together. kiddo, which serves all other searches, cannot do that.
 
 use rayon::prelude::*;
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::lanes::{PACKET, each};
 use crate::nearest::{Lanes, RUN};
-use crate::neighbours::Neighbours;
+use crate::packets::Packets;
 use crate::tree::{Bounds, Entry, LEAF, Search};
 
 /// One result for each point. Points that coincide may share one, which keeps a heap of them from costing its square.
@@ -54,7 +54,7 @@ impl<S: Simd> Search for Ball<'_, S> {
     }
 }
 
-impl Neighbours<'_> {
+impl Packets {
     /// `result` gets the indices of a point's neighbours, its own among them, in no particular order.
     pub fn within_all<T: Send>(&self, radius: f64, result: impl Fn(&[u32]) -> T + Sync) -> Results<T> {
         let entries = &self.tree.entries;
@@ -96,12 +96,14 @@ impl Neighbours<'_> {
 mod tests {
     use super::*;
     use crate::nearest::tests::awkward_clouds;
+    use crate::neighbours::Neighbours;
 
     #[test]
     fn every_ball_equals_a_search_of_its_own() {
         for (points, width) in awkward_clouds() {
+            let packets = Packets::new(&points);
             let neighbours = Neighbours::new(&points);
-            let counts = neighbours.within_all(0.031 * width, <[u32]>::len).by_point();
+            let counts = packets.within_all(0.031 * width, <[u32]>::len).by_point();
             for (point, count) in points.iter().zip(counts).step_by(7) {
                 assert_eq!(count, neighbours.within(point, 0.031 * width).len());
             }
@@ -112,6 +114,6 @@ mod tests {
     fn a_heap_of_equal_points_shares_a_few_searches() {
         let (mut points, _) = awkward_clouds()[0].clone();
         points.extend([points[0]; 50_000]);
-        assert!(Neighbours::new(&points).within_all(1.0, <[u32]>::len).distinct.len() < 5200);
+        assert!(Packets::new(&points).within_all(1.0, <[u32]>::len).distinct.len() < 5200);
     }
 }

@@ -9,6 +9,7 @@ use nalgebra::{Vector2, Vector3};
 use pitchline_clouds::Point;
 use pitchline_clouds::cluster::dbscan;
 use pitchline_clouds::neighbours::Neighbours;
+use pitchline_clouds::packets::Packets;
 use pitchline_clouds::shape::Shape;
 use pitchline_numerics::interval::Interval;
 use pitchline_numerics::stats::{Spread, quantile, robust_fit};
@@ -112,7 +113,7 @@ fn scratches_at_scale(neighbours: &Neighbours, small: f64, surely_dense: f64) ->
     }
     let large = LARGE_OVER_SMALL * small;
     // Densities are kept as points to a small disc.
-    let counts = neighbours.within_all(small, |found| found.len() as f64).by_point();
+    let counts = Packets::new(&neighbours.points).within_all(small, |found| found.len() as f64).by_point();
     let threshold = Spread::of(counts.iter().copied()).above(DENSITY_SIGMAS).min(surely_dense);
     let stands_out = |index: usize, point: &Point| {
         counts[index] > threshold && {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use pitchline_clouds::metrics::Metrics;
-use pitchline_clouds::neighbours::Neighbours;
+use pitchline_clouds::packets::Packets;
 use pitchline_clouds::{Point, normals, sor, those};
 use pitchline_console::{progress, say};
 use pitchline_files as files;
@@ -131,7 +131,7 @@ pub fn write_with_normals(cloud: PathBuf, count: Option<u16>, out: &Path) -> Res
     source.claim(out)?;
     let cloud = source.read(read_vertices)?;
     source.step("Fitting each point's neighbourhood");
-    let facings = normals::oriented(&Neighbours::new(&cloud.points), count.map(usize::from));
+    let facings = normals::oriented(&Packets::new(&cloud.points), count.map(usize::from));
     let values = facings.into_iter().map(|each| each.normal.push(each.curvature).into()).collect();
     let (points, values) = cloud.restored(values, [0.0; 4]);
     write_normals(out, &points, &values)?;

@@ -47,8 +47,13 @@ pub fn seeds(shots: &[Shot]) -> Seeds {
     };
     let is_kept = sor::keep(&points, STRAY_NEIGHBOURS, STRAY_SIGMAS);
     // Splats that lie together in memory as they do in space are drawn faster.
-    let no_strays: Vec<Match> =
-        neighbours.spatial_order().filter(|&index| is_kept[index]).map(|index| matches[index]).collect();
+    let no_strays: Vec<Match> = neighbours
+        .spatial_order()
+        .into_iter()
+        .map(|index| index as usize)
+        .filter(|&index| is_kept[index])
+        .map(|index| matches[index])
+        .collect();
     let (matches, splats): (Vec<Match>, Vec<Splat>) = no_strays.par_iter().filter_map(seed).unzip();
 
     let batches = Batch::pack(&splats);

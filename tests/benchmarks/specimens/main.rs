@@ -9,7 +9,7 @@ use image::{GrayImage, ImageBuffer, Luma};
 use pitchline_anomalies::analyse;
 use pitchline_anomalies::csad::{Stages, scores};
 use pitchline_clouds::cluster::dbscan;
-use pitchline_clouds::neighbours::Neighbours;
+use pitchline_clouds::packets::Packets;
 use pitchline_clouds::{Point, normals, sor};
 use pitchline_formats::{read_cloud, write_cloud};
 use pitchline_inspection::{Scale, find_anomalies};
@@ -175,11 +175,10 @@ fn write(folder: &Path, counts: &[usize], arrangement: Arrangement) -> Result<()
 
 fn time(cloud: &Path, reach: f64) -> Result<()> {
     let points = read_cloud(cloud)?.points;
-    let jobs: [&dyn Fn() -> usize; 3] = [
-        &|| sor::keep(&points, 20, 2.0).len(),
-        &|| normals::oriented(&Neighbours::new(&points), Some(30)).len(),
-        &|| dbscan(&points, reach, 10).len(),
-    ];
+    let jobs: [&dyn Fn() -> usize; 3] =
+        [&|| sor::keep(&points, 20, 2.0).len(), &|| normals::oriented(&Packets::new(&points), Some(30)).len(), &|| {
+            dbscan(&points, reach, 10).len()
+        }];
     for job in jobs {
         let (started, count) = (Instant::now(), job());
         println!("{} {count}", started.elapsed().as_secs_f64());
