@@ -69,9 +69,10 @@ pub fn first_guess(world_to_axis: &IsometryMatrix3<f64>, points: &[Point3<f64>])
     let fundamental = |overtone: u8| {
         let (starts, frequency) = (strongest.2 / overtone, strongest.3 / f64::from(overtone));
         let own = response(frequency).find(|trial| (trial.1, trial.2) == (hand, starts))?;
-        (strongest.2.is_multiple_of(overtone) && own.0 > LEAST_FUNDAMENTAL * strength).then_some((starts, frequency))
+        (own.0 > LEAST_FUNDAMENTAL * strength).then_some((starts, frequency))
     };
-    let (starts, frequency) = (1..=strongest.2).rev().find_map(fundamental)?;
+    let mut overtones = (1..=strongest.2).rev().filter(|&overtone| strongest.2.is_multiple_of(overtone));
+    let (starts, frequency) = overtones.find_map(fundamental)?;
     let rough = Helicoid {
         world_to_thread: Translation3::new(0.0, 0.0, -middle) * world_to_axis,
         hand,
