@@ -1,16 +1,15 @@
 //! A first helicoid for points about a known axis, good enough for the fit to start from.
 
-use std::f64::consts::TAU;
-
-use nalgebra::{Complex, IsometryMatrix3, Point3, Translation3};
+use nalgebra::{IsometryMatrix3, Point3, Translation3};
 use pitchline_clouds::thinned;
 use pitchline_numerics::stats::{median, quantile};
-use pitchline_threads::{Hand, MOST_STARTS, ThreadForm};
+use pitchline_threads::ThreadForm;
 use rayon::prelude::*;
 
 use crate::fit::FEWEST_OBSERVATIONS;
 use crate::helicoid::{Helicoid, TaperAndLobing};
 use crate::profile::{Dimensions, Profile};
+use crate::spectrum::{Response, Wave, responses};
 
 /// From a wood screw's to a fine thread's.
 const PITCHES_TO_RADIUS: [f64; 2] = [0.7, 25.0];
@@ -24,6 +23,8 @@ const BINS: usize = 32;
 const SLABS: usize = 10;
 /// In radians. Flanks this near to a 60 degree thread's are fitted from that form.
 const NEARLY_SIXTY: f64 = 0.13;
+/// This many frequencies are tried together.
+const RUN: usize = 48;
 
 /// The thread with the pitch, hand and starts at which the points' radii repeat most strongly.
 pub fn first_guess(world_to_axis: &IsometryMatrix3<f64>, points: &[Point3<f64>]) -> Option<Helicoid> {
@@ -38,41 +39,29 @@ pub fn first_guess(world_to_axis: &IsometryMatrix3<f64>, points: &[Point3<f64>])
         return None;
     }
     // Only the side of the pitch radius counts, so that a head or a stray weighs no more than a crest.
-    let wave = |point: &Point3<f64>| {
-        (point.z - middle, (radius_of(point) - radius).signum(), Complex::cis(point.y.atan2(point.x)))
+    let wave = |point: &Point3<f64>| Wave {
+        height: point.z - middle,
+        angle: point.y.atan2(point.x),
+        side: (radius_of(point) - radius).signum(),
     };
-    let waves: Vec<(f64, f64, Complex<f64>)> = own.iter().map(wave).collect();
-    let response = |frequency: f64| {
-        let mut sums = [[Complex::new(0.0, 0.0); 2]; MOST_STARTS as usize];
-        for &(height, side, around) in &waves {
-            let mut turned = [Complex::from_polar(side, -TAU * frequency * height); 2];
-            for sum in &mut sums {
-                turned = [turned[0] * around, turned[1] * around.conj()];
-                *sum = [sum[0] + turned[0], sum[1] + turned[1]];
-            }
-        }
-        let strength = |starts: u8, sum: Complex<f64>| sum.norm() * FEWER_STARTS_FIRST.powi(starts.into());
-        (1..).zip(sums).flat_map(move |(starts, sums)| {
-            [Hand::Right, Hand::Left]
-                .into_iter()
-                .zip(sums)
-                .map(move |(hand, sum)| (strength(starts, sum), hand, starts, frequency))
-        })
-    };
+    let waves: Vec<Wave> = own.iter().map(wave).collect();
+    let strength_of = |response: &Response| response.strength * FEWER_STARTS_FIRST.powi(response.starts.into());
     let [lowest, highest] = PITCHES_TO_RADIUS.map(|count| count / radius);
     let step = 0.15 / length;
-    let trials =
-        (0..(highest / step) as usize).into_par_iter().flat_map_iter(|trial| response(lowest + trial as f64 * step));
-    let strongest = trials.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    let (strength, hand, ..) = strongest;
+    let trials = (highest / step) as usize;
+    let run_from = |first: usize| responses(&waves, lowest + first as f64 * step, step, RUN.min(trials - first));
+    let all = (0..trials).into_par_iter().step_by(RUN).flat_map_iter(run_from);
+    let strongest = all.max_by(|a, b| strength_of(a).total_cmp(&strength_of(b)))?;
+    let (strength, hand) = (strength_of(&strongest), strongest.hand);
     // An overtone looks like a thread of several starts, and may be the stronger where only the crests were seen.
     let fundamental = |overtone: u8| {
-        let (starts, frequency) = (strongest.2 / overtone, strongest.3 / f64::from(overtone));
-        let own = response(frequency).find(|trial| (trial.1, trial.2) == (hand, starts))?;
-        (own.0 > LEAST_FUNDAMENTAL * strength).then_some((starts, frequency))
+        let candidates = responses(&waves, strongest.frequency / f64::from(overtone), 0.0, 1);
+        let own =
+            candidates.into_iter().find(|each| (each.hand, each.starts) == (hand, strongest.starts / overtone))?;
+        (strength_of(&own) > LEAST_FUNDAMENTAL * strength).then_some(own)
     };
-    let mut overtones = (1..=strongest.2).rev().filter(|&overtone| strongest.2.is_multiple_of(overtone));
-    let (starts, frequency) = overtones.find_map(fundamental)?;
+    let mut overtones = (1..=strongest.starts).rev().filter(|&overtone| strongest.starts.is_multiple_of(overtone));
+    let Response { starts, frequency, .. } = overtones.find_map(fundamental)?;
     let rough = Helicoid {
         world_to_thread: Translation3::new(0.0, 0.0, -middle) * world_to_axis,
         hand,

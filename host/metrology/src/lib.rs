@@ -18,6 +18,7 @@ pub mod ring;
 pub mod sctd;
 pub mod search;
 pub mod span;
+mod spectrum;
 pub mod strays;
 mod turned;
 pub mod variation;

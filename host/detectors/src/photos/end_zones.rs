@@ -73,6 +73,14 @@ fn keep_what_stands_out(grid: &Grid, seen: &FloatImage, plane: &mut FloatImage, 
             // Where one side is off the part, the other stands for both.
             Some(own - own.max(left.min(right)).min(left.max(right))).filter(|_| !left.min(right).is_nan())
         };
-        plane[(x, y)] = shifts.clone().filter_map(excess).min_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(own);
+        let mut least = None;
+        for excess in shifts.clone().filter_map(excess) {
+            least = least.filter(|least: &f32| least.abs() <= excess.abs()).or(Some(excess));
+            // Most cells of a sound end lie between their two sides at once.
+            if excess == 0.0 {
+                break;
+            }
+        }
+        plane[(x, y)] = least.unwrap_or(own);
     }
 }
