@@ -13,7 +13,7 @@ use crate::rig::{certify, start};
 use crate::station::Host;
 use crate::support::*;
 
-const PAGES: [&str; 16] = [
+const PAGES: [&str; 17] = [
     "/",
     "/?part=stud&lot=lot+7",
     "/?part=stud&verdict=fail",
@@ -26,6 +26,7 @@ const PAGES: [&str; 16] = [
     "/process?from=2020-01-01",
     "/lots",
     "/lot?part=stud&lot=lot+0",
+    "/api/lot.pdf?part=stud&lot=lot+0",
     "/rigs/A",
     "/log",
     "/scans/1",
