@@ -41,6 +41,7 @@ fn assert_verdict(measurement: &Measurement, verdict: Verdict) {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn each_form_is_named_unaided_and_its_broken_tooth_is_sized() {
     for name in ["3/8-16 BSW", "1/4-26 BSF", "G1/4", "R1/4", "1/4-18 NPT", "Tr12x3", "Tr8x8P2", "1/2-10 ACME"] {
         let part = made(name);

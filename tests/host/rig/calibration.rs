@@ -74,6 +74,7 @@ fn the_allowed_run_out_is_taken_out() {
 }
 
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn a_rig_that_is_wired_or_geared_wrongly_is_told_so() {
     type Change = fn(&Twin, &mut Rig<Twin>);
     let mistakes: [(Change, &str); 3] = [
@@ -108,6 +109,7 @@ fn a_rig_with_a_telecentric_lens_calibrates_and_sizes_a_broken_tooth() {
 
 /// Parallel rays see a chuck that turns the wrong way as a mirrored part, whose hand is the other.
 #[test]
+#[ignore = "long: .ci/run runs it"]
 fn a_telecentric_rig_whose_chuck_is_reversed_passes_nothing() {
     let far = Calibration::square_on(Intrinsics::pinhole(500, 440, 1.5e6), Millimetres(3e4));
     let mut config = Config::calibrated(far, Millimetres(10.0)).unwrap();

@@ -69,7 +69,7 @@ impl Cell {
     /// As systemd would.
     fn revive_rig(&mut self) {
         let mut command = Command::new(std::env::current_exe().unwrap());
-        command.args([NAME, "--exact"]).env("PITCHLINE_CELL_RIG", &self.folder).stdout(Stdio::null());
+        command.args([NAME, "--exact", "--ignored"]).env("PITCHLINE_CELL_RIG", &self.folder).stdout(Stdio::null());
         let process = self.rig.get_or_insert_with(|| Running(command.spawn().unwrap()));
         assert!(process.0.try_wait().unwrap().is_none(), "the rig has died by itself");
     }
