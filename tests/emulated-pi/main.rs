@@ -166,5 +166,7 @@ fn a_press_from_outside_gives_a_stored_scan_with_the_right_pulses() {
     let here = Command::new(PROGRAM).args(["detect", "--json", "part.jpg"]).current_dir(&root).output().unwrap();
     let here: Value = serde_json::from_slice(&here.stdout).unwrap();
     assert!(!here["regions"].as_array().unwrap().is_empty());
-    assert_alike(&here, &serde_json::from_str(&guest.expect("pitchline-rig detect --json part.jpg", 0, "")).unwrap());
+    // The guest's console is a terminal, on which the progress bar would come between the lines.
+    let there = guest.expect("pitchline-rig detect --json part.jpg 2>/dev/null", 0, "");
+    assert_alike(&here, &serde_json::from_str(&there).unwrap());
 }
